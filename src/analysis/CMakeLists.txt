@@ -1,0 +1,1 @@
+tine_folder(analysis USES tine_profile tine_collect)

@@ -1,0 +1,1 @@
+tine_folder(binary USES tine_trace)

@@ -1,0 +1,1 @@
+tine_folder(cli USES tine_session)

@@ -1,0 +1,1 @@
+tine_folder(collect USES tine_unwind)

@@ -1,0 +1,53 @@
+// Everything that a collection is asked to do.
+#ifndef TINE_COLLECT_PLAN_H
+#define TINE_COLLECT_PLAN_H
+
+#include "base/memory.h"
+
+enum tine_target_kind {
+    TINE_TARGET_LAUNCH,    // `command`
+    TINE_TARGET_PID,       // `pid`
+    TINE_TARGET_PROCESS,   // The one process called `name`.
+    TINE_TARGET_CGROUP,    // Every process in the cgroup `name` or below it.
+    TINE_TARGET_CONTAINER, // Every process in the container whose id starts with `name`.
+    TINE_TARGET_SYSTEM,
+};
+
+enum tine_collector_choice {
+    TINE_COLLECTOR_AUTO,
+    TINE_COLLECTOR_PERF,
+    TINE_COLLECTOR_PTRACE
+};
+
+// Where perf_event's timers run.
+enum tine_sampling_scope {
+    TINE_SCOPE_AUTO,   // On each CPU where that is permitted, else in each thread.
+    TINE_SCOPE_THREAD, // In each thread of the target. Misses tasks shorter than the interval.
+    TINE_SCOPE_CPU,    // On each CPU, keeping the target's samples. Needs privilege.
+};
+
+// A zeroed plan asks for every default. It borrows its text.
+typedef struct {
+    enum tine_target_kind target;
+    char *const *command; // Ends with NULL.
+    const char *working_dir;
+    uint32_t pid;
+    const char *name;
+    bool skip_children;
+
+    enum tine_collector_choice collector;
+    enum tine_sampling_scope scope;
+    uint64_t interval; // Nanoseconds; 0 leaves it to the collector.
+    bool skip_stacks;
+    uint32_t stack_size;    // Bytes copied with each sample; 0 leaves it to the collector.
+    bool wants_hardware;    // sampling-mode=hw
+    uint32_t drain_threads; // 0 leaves it to the collector.
+    const char *cpu_mask;   // Such as "2-8,10"; NULL for all.
+
+    uint64_t duration;   // Nanoseconds; 0 for no limit.
+    uint64_t data_limit; // Bytes; 0 for no limit.
+    bool start_paused;
+    uint64_t resume_after; // Nanoseconds; other than 0, implies `start_paused`.
+} tine_plan;
+
+#endif

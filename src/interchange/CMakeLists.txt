@@ -1,0 +1,1 @@
+tine_folder(interchange USES tine_report)

@@ -1,0 +1,1 @@
+tine_folder(profile USES tine_binary)

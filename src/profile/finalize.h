@@ -1,0 +1,26 @@
+// Names every frame of a result, and stores the names in it.
+#ifndef TINE_PROFILE_FINALIZE_H
+#define TINE_PROFILE_FINALIZE_H
+
+#include "base/progress.h"
+#include "base/vec.h"
+#include "trace/records.h"
+
+// A module as the collector still holds it, after its path has gone or come to mean another file.
+typedef struct {
+    tine_module_id module;
+    const char *file; // Opens the very file that was mapped. May be NULL.
+    const char *root; // The target's root directory, if it is not ours. May be NULL.
+} tine_held_module;
+
+typedef struct {
+    TINE_VEC(tine_held_module) held;
+    TINE_VEC(const char *) search_dirs;
+    TINE_VEC(const char *) source_search_dirs;
+    tine_progress *progress; // May be NULL.
+} tine_finalize_options;
+
+// Replaces the result's symbols in one step. After an error or a cancellation it is as it was.
+tine_error *tine_finalize(const char *dir, const tine_finalize_options *options);
+
+#endif

@@ -1,0 +1,53 @@
+// What finalization found out about each frame of a trace.
+#ifndef TINE_PROFILE_SYMBOLS_H
+#define TINE_PROFILE_SYMBOLS_H
+
+#include "trace/trace.h"
+
+// clang-format off
+typedef struct { uint32_t index; } tine_function_id;
+// clang-format on
+
+// One function of one module. All its inlined copies there are the same function.
+typedef struct {
+    const char *name;      // Demangled, without parameters; or "func@0x1a2b", "[Dynamic code]", ...
+    const char *full_name; // With parameters, where the language has them.
+    const char *file;      // Where it is defined; empty if unknown.
+    tine_module_id module;
+    uint64_t start; // Its link-time address; 0 if unknown, or if it was only ever inlined.
+    bool is_named;  // False when `name` is a placeholder.
+} tine_function;
+
+// A place in the source: what runs there, or the call that leads further in.
+typedef struct {
+    tine_function_id function;
+    uint32_t line;    // 0 if unknown.
+    const char *file; // Empty if unknown. Equal paths are equal pointers.
+} tine_location;
+
+// locations[first] is the innermost inlined function, and locations[first + count - 1] the real
+// function that holds the code. `count` is at least 1.
+typedef struct {
+    uint32_t first, count;
+    uint64_t address; // Link-time, as objdump shows it.
+} tine_frame_symbols;
+
+// Read-only, so threads may share one. Text is raw bytes and never NULL.
+typedef struct {
+    TINE_VEC(tine_frame_symbols) frames; // One for each frame of the trace, by id, 0 included.
+    TINE_VEC(tine_location) locations;
+    TINE_VEC(tine_function) functions;
+
+    tine_arena arena;
+} tine_symbols;
+
+// Gives symbols for every frame of `trace`, the trace of the result `dir`. What is stored there
+// needs no binaries. Frames that it does not cover, as in a result that is still growing or was
+// never finalized, are resolved now, in memory. The caller owns *out.
+tine_error *tine_symbols_load(const char *dir, const tine_trace *trace, tine_symbols **out);
+
+// Accepts NULL.
+void tine_symbols_free(tine_symbols *symbols);
+TINE_DEFINE_AUTO(tine_symbols)
+
+#endif

@@ -1,0 +1,1 @@
+tine_folder(report USES tine_analysis)

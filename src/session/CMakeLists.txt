@@ -1,0 +1,1 @@
+tine_folder(session USES tine_interchange)

@@ -1,0 +1,166 @@
+#include "trace/columns.h"
+
+#include "base/os/clock.h"
+
+// Ids are handed out in order of first use, so a new one is a short step above the highest so
+// far. An old one is written whole, which lets zstd find repeats.
+static void put_id(tine_buffer *to, uint32_t id, uint32_t *highest)
+{
+    if (id > *highest) {
+        tine_buffer_varint(to, (uint64_t)(id - *highest) << 1 | 1);
+        *highest = id;
+    } else {
+        tine_buffer_varint(to, (uint64_t)id << 1);
+    }
+}
+
+static inline uint32_t get_id(tine_cursor *c, size_t bound, uint32_t *highest)
+{
+    uint64_t code = tine_cursor_varint(c);
+    uint64_t id = (code >> 1) + (code & 1 ? *highest : 0);
+    if (id >= bound) {
+        c->failed = true;
+        return 0;
+    }
+    *highest = TINE_MAX(*highest, (uint32_t)id);
+    return (uint32_t)id;
+}
+
+void tine_columns_put_frames(tine_buffer *to, const tine_frame *frames, size_t count)
+{
+    tine_buffer_varint(to, count);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_varint(to, (uint64_t)frames[i].module.index << 2 | frames[i].kind);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_zigzag(to, frames[i].offset - (i ? frames[i - 1].offset : 0));
+}
+
+void tine_columns_get_frames(tine_cursor *c, tine_trace *trace)
+{
+    size_t count = tine_cursor_count(c);
+    TINE_RESERVE(&trace->frames, count);
+    tine_frame *frames = trace->frames.items + trace->frames.count;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t code = tine_cursor_below(c, (uint64_t)trace->modules.count << 2);
+        c->failed |= (code & 3) > TINE_FRAME_SIGNAL;
+        frames[i].module.index = (uint32_t)(code >> 2);
+        frames[i].kind = (enum tine_frame_kind)(code & 3);
+    }
+    for (size_t i = 0; i < count; i++)
+        frames[i].offset = tine_cursor_zigzag(c) + (i ? frames[i - 1].offset : 0);
+    if (!c->failed)
+        trace->frames.count += count;
+}
+
+void tine_columns_put_stacks(tine_buffer *to, tine_stack_id first, const tine_stack_node *nodes,
+                             size_t count)
+{
+    tine_buffer_varint(to, count);
+    // Most new nodes extend the one before; the others hang from a few popular callers.
+    for (size_t i = 0; i < count; i++) {
+        uint32_t caller = nodes[i].caller.index;
+        tine_buffer_varint(to, caller == first.index + i - 1 ? 0 : (uint64_t)caller + 1);
+    }
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        put_id(to, nodes[i].frame.index, &highest);
+}
+
+void tine_columns_get_stacks(tine_cursor *c, tine_trace *trace)
+{
+    size_t count = tine_cursor_count(c), first = trace->stacks.count;
+    TINE_RESERVE(&trace->stacks, count);
+    tine_stack_node *nodes = trace->stacks.items + first;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t code = tine_cursor_below(c, first + i + 1);
+        nodes[i].caller.index = (uint32_t)((code ? code : first + i) - 1);
+    }
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++)
+        nodes[i].frame.index = get_id(c, trace->frames.count, &highest);
+    if (!c->failed)
+        trace->stacks.count += count;
+}
+
+static int by_cpu_then_time(const void *left, const void *right)
+{
+    const tine_sample *a = left, *b = right;
+    return a->cpu != b->cpu ? TINE_ORDER(a->cpu, b->cpu) : TINE_ORDER(a->time, b->time);
+}
+
+void tine_columns_put_samples(tine_buffer *to, tine_sample *samples, size_t count)
+{
+    // One CPU's samples come at a steady pace, so the change in their spacing is tiny.
+    qsort(samples, count, sizeof *samples, by_cpu_then_time);
+    tine_buffer_varint(to, count);
+    uint64_t time = 0, spacing = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t next_spacing = samples[i].time / TINE_MICROSECOND - time;
+        tine_buffer_zigzag(to, next_spacing - spacing);
+        spacing = next_spacing;
+        time += spacing;
+    }
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_zigzag(to, samples[i].weight - (i ? samples[i - 1].weight : 0));
+    uint32_t highest_thread = 0, highest_stack = 0;
+    for (size_t i = 0; i < count; i++)
+        put_id(to, samples[i].thread.index, &highest_thread);
+    for (size_t i = 0; i < count; i++)
+        put_id(to, samples[i].stack.index, &highest_stack);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_varint(to, samples[i].event.index);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_varint(to, samples[i].cpu);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_varint(to, samples[i].quality);
+}
+
+static void reserve_samples(tine_samples *s, size_t more)
+{
+    if (s->capacity - s->count >= more)
+        return;
+    s->capacity = TINE_MAX(s->count + more, s->capacity * 2);
+    s->time = tine_resize(s->time, s->capacity, sizeof *s->time);
+    s->weight = tine_resize(s->weight, s->capacity, sizeof *s->weight);
+    s->thread = tine_resize(s->thread, s->capacity, sizeof *s->thread);
+    s->stack = tine_resize(s->stack, s->capacity, sizeof *s->stack);
+    s->event = tine_resize(s->event, s->capacity, sizeof *s->event);
+    s->cpu = tine_resize(s->cpu, s->capacity, sizeof *s->cpu);
+    s->quality = tine_resize(s->quality, s->capacity, sizeof *s->quality);
+}
+
+void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
+{
+    tine_cursor c = *input; // A local copy stays in registers across the stores below.
+    size_t count = tine_cursor_count(&c);
+    reserve_samples(&trace->samples, count);
+    const tine_samples s = trace->samples;
+    size_t first = s.count, end = first + count;
+
+    uint64_t time = 0, spacing = 0, weight = 0;
+    for (size_t i = first; i < end; i++) {
+        spacing += tine_cursor_zigzag(&c);
+        time += spacing;
+        s.time[i] = time * TINE_MICROSECOND;
+    }
+    for (size_t i = first; i < end; i++) {
+        weight += tine_cursor_zigzag(&c);
+        s.weight[i] = weight;
+    }
+    uint32_t highest_thread = 0, highest_stack = 0;
+    for (size_t i = first; i < end; i++)
+        s.thread[i].index = get_id(&c, trace->threads.count, &highest_thread);
+    for (size_t i = first; i < end; i++)
+        s.stack[i].index = get_id(&c, trace->stacks.count, &highest_stack);
+    for (size_t i = first; i < end; i++)
+        s.event[i] = (uint16_t)tine_cursor_below(&c, trace->events.count);
+    for (size_t i = first; i < end; i++)
+        s.cpu[i] = (uint16_t)tine_cursor_below(&c, TINE_CPU_UNKNOWN + 1);
+    for (size_t i = first; i < end; i++) {
+        uint64_t quality = tine_cursor_varint(&c);
+        s.quality[i] = (uint8_t)(quality < TINE_STACK_QUALITIES ? quality : TINE_STACK_CUT);
+    }
+    if (!c.failed)
+        trace->samples.count = end;
+    *input = c;
+}

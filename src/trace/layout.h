@@ -1,0 +1,46 @@
+// What the trace's writer and reader agree on. Nothing outside this folder needs it.
+#ifndef TINE_TRACE_LAYOUT_H
+#define TINE_TRACE_LAYOUT_H
+
+#define TINE_TRACE_TAG "TRC1"
+
+// The low bit says that a reader which does not know the block must refuse the trace.
+#define TINE_OPTIONAL(number) ((number) << 1)
+#define TINE_REQUIRED(number) ((number) << 1 | 1)
+
+enum tine_block {
+    TINE_BLOCK_FIRST_IDS = TINE_REQUIRED(0),
+    TINE_BLOCK_MODULE = TINE_REQUIRED(1),
+    TINE_BLOCK_FRAMES = TINE_REQUIRED(2),
+    TINE_BLOCK_STACKS = TINE_REQUIRED(3),
+    TINE_BLOCK_PROCESS = TINE_REQUIRED(4),
+    TINE_BLOCK_THREAD = TINE_REQUIRED(5),
+    TINE_BLOCK_EVENT = TINE_REQUIRED(6),
+    TINE_BLOCK_SAMPLES = TINE_REQUIRED(7),
+    TINE_BLOCK_LOSS = TINE_REQUIRED(8),
+    TINE_BLOCK_TOTALS = TINE_REQUIRED(9),
+    TINE_BLOCK_MARK = TINE_OPTIONAL(10),
+    TINE_BLOCK_NOTE = TINE_OPTIONAL(11),
+    TINE_BLOCK_CPU = TINE_OPTIONAL(12),
+    TINE_BLOCK_NAME = TINE_OPTIONAL(13),
+};
+
+// The tables with ids, in the order of TINE_BLOCK_FIRST_IDS.
+enum tine_id_table {
+    TINE_IDS_MODULES,
+    TINE_IDS_FRAMES,
+    TINE_IDS_STACKS,
+    TINE_IDS_PROCESSES,
+    TINE_IDS_THREADS,
+    TINE_IDS_EVENTS,
+    TINE_ID_TABLES,
+};
+
+// Ids that each table may hold.
+#define TINE_ID_LIMITS                                             \
+    {                                                              \
+        1u << 22, 1u << 26, 1u << 28, 1u << 24, 1u << 24, 1u << 16 \
+    }
+#define TINE_SAMPLE_LIMIT (1u << 29)
+
+#endif

@@ -1,0 +1,337 @@
+#include "base/os/file.h"
+#include "trace/chunk.h"
+#include "trace/columns.h"
+#include "trace/layout.h"
+#include "trace/result_dir.h"
+#include "trace/trace.h"
+
+#include <inttypes.h>
+
+static const uint32_t id_limits[] = TINE_ID_LIMITS;
+
+static const char *get_text(tine_cursor *c, tine_trace *trace)
+{
+    return tine_arena_copy(&trace->arena, tine_cursor_text(c));
+}
+
+static tine_bytes get_bytes(tine_cursor *c, tine_trace *trace)
+{
+    tine_bytes bytes = tine_cursor_blob(c);
+    return (tine_bytes){tine_arena_copy_bytes(&trace->arena, bytes.data, bytes.size), bytes.size};
+}
+
+static uint32_t get_u32(tine_cursor *c)
+{
+    return (uint32_t)tine_cursor_below(c, (uint64_t)UINT32_MAX + 1);
+}
+
+// A value that a later version added reads as `fallback`.
+static unsigned get_enum(tine_cursor *c, unsigned last, unsigned fallback)
+{
+    uint64_t value = tine_cursor_varint(c);
+    return value <= last ? (unsigned)value : fallback;
+}
+
+// Gives each table `counts` items, so that the ids after a lost chunk keep their meaning.
+static void fill_tables(tine_trace *trace, const uint32_t counts[TINE_ID_TABLES])
+{
+    while (trace->modules.count < counts[TINE_IDS_MODULES])
+        TINE_PUSH(&trace->modules, (tine_module){.path = ""});
+    TINE_EXTEND(&trace->frames, counts[TINE_IDS_FRAMES]);
+    TINE_EXTEND(&trace->stacks, counts[TINE_IDS_STACKS]);
+    while (trace->processes.count < counts[TINE_IDS_PROCESSES])
+        TINE_PUSH(&trace->processes, (tine_process){.name = "", .container = ""});
+    while (trace->threads.count < counts[TINE_IDS_THREADS])
+        TINE_PUSH(&trace->threads, (tine_thread){.name = ""});
+    while (trace->events.count < counts[TINE_IDS_EVENTS])
+        TINE_PUSH(&trace->events, (tine_event){.name = ""});
+}
+
+static void count_tables(const tine_trace *trace, size_t counts[TINE_ID_TABLES])
+{
+    counts[TINE_IDS_MODULES] = trace->modules.count;
+    counts[TINE_IDS_FRAMES] = trace->frames.count;
+    counts[TINE_IDS_STACKS] = trace->stacks.count;
+    counts[TINE_IDS_PROCESSES] = trace->processes.count;
+    counts[TINE_IDS_THREADS] = trace->threads.count;
+    counts[TINE_IDS_EVENTS] = trace->events.count;
+}
+
+static void read_first_ids(tine_cursor *c, tine_trace *trace)
+{
+    // No damaged stretch can have held more ids than this, so a few bytes cannot claim gigabytes.
+    enum {
+        IDS_IN_A_BYTE = 256
+    };
+    size_t known[TINE_ID_TABLES];
+    uint32_t first[TINE_ID_TABLES];
+    count_tables(trace, known);
+    for (size_t table = 0; table < TINE_ID_TABLES; table++) {
+        first[table] = (uint32_t)tine_cursor_below(c, (uint64_t)id_limits[table] + 1);
+        c->failed |= first[table] < known[table];
+        c->failed |= first[table] > known[table] && first[table] / IDS_IN_A_BYTE > trace->size;
+        c->failed |= first[table] > known[table] && !trace->damaged_bytes;
+    }
+    if (!c->failed)
+        fill_tables(trace, first);
+}
+
+static void read_module(tine_cursor *c, tine_trace *trace)
+{
+    tine_module module;
+    module.kind = get_enum(c, TINE_MODULE_NAMED, TINE_MODULE_UNKNOWN);
+    module.arch = get_enum(c, TINE_ARCH_AARCH64, TINE_ARCH_UNKNOWN);
+    module.path = get_text(c, trace);
+    module.build_id = get_bytes(c, trace);
+    module.file_size = tine_cursor_varint(c);
+    module.modified = tine_cursor_varint(c);
+    module.image = get_bytes(c, trace);
+    if (!c->failed)
+        TINE_PUSH(&trace->modules, module);
+}
+
+static void read_process(tine_cursor *c, tine_trace *trace)
+{
+    size_t replaced = (size_t)tine_cursor_below(c, trace->processes.count);
+    tine_process process;
+    process.pid = get_u32(c);
+    process.parent.index =
+        (uint32_t)tine_cursor_below(c, replaced ? replaced : trace->processes.count);
+    process.name = get_text(c, trace);
+    process.container = get_text(c, trace);
+    if (!c->failed && replaced)
+        trace->processes.items[replaced] = process;
+    else if (!c->failed)
+        TINE_PUSH(&trace->processes, process);
+}
+
+static void read_thread(tine_cursor *c, tine_trace *trace)
+{
+    size_t replaced = (size_t)tine_cursor_below(c, trace->threads.count);
+    tine_thread thread;
+    thread.tid = get_u32(c);
+    thread.process.index = (uint32_t)tine_cursor_below(c, trace->processes.count);
+    thread.name = get_text(c, trace);
+    if (!c->failed && replaced)
+        trace->threads.items[replaced] = thread;
+    else if (!c->failed)
+        TINE_PUSH(&trace->threads, thread);
+}
+
+static void read_event(tine_cursor *c, tine_trace *trace)
+{
+    tine_event event;
+    event.name = get_text(c, trace);
+    event.unit = get_enum(c, TINE_UNIT_BYTES, TINE_UNIT_EVENTS);
+    event.period = tine_cursor_varint(c);
+    if (!c->failed)
+        TINE_PUSH(&trace->events, event);
+}
+
+static void read_loss(tine_cursor *c, tine_trace *trace)
+{
+    tine_loss loss;
+    loss.time = tine_cursor_varint(c);
+    loss.count = tine_cursor_varint(c);
+    loss.event.index = (uint32_t)tine_cursor_below(c, trace->events.count);
+    if (!c->failed)
+        TINE_PUSH(&trace->losses, loss);
+}
+
+static void read_totals(tine_cursor *c, tine_trace *trace)
+{
+    tine_totals totals;
+    totals.elapsed = tine_cursor_varint(c);
+    totals.paused = tine_cursor_varint(c);
+    totals.user_cpu = tine_cursor_varint(c);
+    totals.system_cpu = tine_cursor_varint(c);
+    totals.collector_cpu = tine_cursor_varint(c);
+    totals.flags = get_u32(c);
+    totals.ending = get_enum(c, TINE_ENDING_STOPPED, TINE_ENDING_STOPPED);
+    totals.status = get_u32(c);
+    c->failed |= totals.paused > totals.elapsed;
+    if (!c->failed)
+        trace->totals = totals;
+}
+
+static void read_mark(tine_cursor *c, tine_trace *trace)
+{
+    tine_mark mark;
+    mark.time = tine_cursor_varint(c);
+    mark.kind = get_enum(c, TINE_MARK_RESUME, TINE_MARK_USER);
+    mark.label = get_text(c, trace);
+    if (!c->failed)
+        TINE_PUSH(&trace->marks, mark);
+}
+
+static void read_note(tine_cursor *c, tine_trace *trace)
+{
+    tine_note note;
+    note.text = get_text(c, trace);
+    note.remedy = get_text(c, trace);
+    if (!c->failed)
+        TINE_PUSH(&trace->notes, note);
+}
+
+static void read_cpu(tine_cursor *c, tine_trace *trace)
+{
+    tine_cpu cpu;
+    cpu.number = (uint32_t)tine_cursor_below(c, TINE_CPU_UNKNOWN);
+    cpu.core = get_u32(c);
+    cpu.package = get_u32(c);
+    if (!c->failed)
+        TINE_PUSH(&trace->cpus, cpu);
+}
+
+static void read_name(tine_cursor *c, tine_trace *trace)
+{
+    tine_given_name name;
+    name.module.index = (uint32_t)tine_cursor_below(c, trace->modules.count);
+    name.offset = tine_cursor_varint(c);
+    name.size = tine_cursor_varint(c);
+    name.name = get_text(c, trace);
+    name.file = get_text(c, trace);
+    name.line = get_u32(c);
+    if (!c->failed)
+        TINE_PUSH(&trace->names, name);
+}
+
+// Each reads its fields and ignores what follows them, so a later version may append some.
+static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
+    [TINE_BLOCK_FIRST_IDS] = read_first_ids,
+    [TINE_BLOCK_MODULE] = read_module,
+    [TINE_BLOCK_FRAMES] = tine_columns_get_frames,
+    [TINE_BLOCK_STACKS] = tine_columns_get_stacks,
+    [TINE_BLOCK_PROCESS] = read_process,
+    [TINE_BLOCK_THREAD] = read_thread,
+    [TINE_BLOCK_EVENT] = read_event,
+    [TINE_BLOCK_SAMPLES] = tine_columns_get_samples,
+    [TINE_BLOCK_LOSS] = read_loss,
+    [TINE_BLOCK_TOTALS] = read_totals,
+    [TINE_BLOCK_MARK] = read_mark,
+    [TINE_BLOCK_NOTE] = read_note,
+    [TINE_BLOCK_CPU] = read_cpu,
+    [TINE_BLOCK_NAME] = read_name,
+};
+
+static tine_error *check_limits(const tine_trace *trace)
+{
+    size_t counts[TINE_ID_TABLES];
+    count_tables(trace, counts);
+    bool over = trace->samples.count > TINE_SAMPLE_LIMIT;
+    for (size_t table = 0; table < TINE_ID_TABLES; table++)
+        over |= counts[table] > id_limits[table];
+    return over ? tine_error_new(TINE_LIMIT,
+                                 "it has more samples, stacks or threads than a result can hold")
+                : NULL;
+}
+
+// Fails `payload` at a block that makes no sense.
+static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part, tine_trace *trace)
+{
+    while (tine_cursor_left(payload)) {
+        uint64_t type = tine_cursor_varint(payload);
+        tine_cursor body = tine_cursor_over(tine_cursor_blob(payload));
+        if (payload->failed || (type == TINE_BLOCK_SAMPLES && part == TINE_TRACE_WITHOUT_SAMPLES))
+            continue;
+        if (type < TINE_COUNT(block_readers) && block_readers[type]) {
+            block_readers[type](&body, trace);
+            payload->failed = body.failed;
+        } else if (type & TINE_REQUIRED(0)) {
+            tine_error *err = tine_error_new(
+                TINE_UNSUPPORTED,
+                "it holds records of type %" PRIu64 ", which this version does not know", type);
+            return tine_error_remedy(err, "open it with a newer tine");
+        }
+        tine_error *err = check_limits(trace);
+        if (err)
+            return err;
+    }
+    return NULL;
+}
+
+static void mark_damaged_stacks(tine_trace *trace)
+{
+    TINE_AUTO_FREE bool *damaged = tine_alloc(trace->stacks.count, sizeof *damaged);
+    for (size_t i = 1; i < trace->stacks.count; i++) {
+        tine_stack_node node = trace->stacks.items[i];
+        tine_frame frame = trace->frames.items[node.frame.index];
+        damaged[i] = (!frame.module.index && !frame.offset) || damaged[node.caller.index];
+    }
+    for (size_t i = 0; i < trace->samples.count; i++)
+        if (damaged[trace->samples.stack[i].index])
+            trace->samples.quality[i] = TINE_STACK_DAMAGED;
+}
+
+tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_trace **out)
+{
+    TINE_AUTO(tine_trace) trace = TINE_NEW(tine_trace);
+    TINE_AUTO_CODEC codec = {0};
+    TINE_AUTO_BUFFER unpacked = {0};
+    trace->size = bytes.size;
+    fill_tables(trace, (const uint32_t[TINE_ID_TABLES]){1, 1, 1, 1, 1, 1});
+
+    for (tine_cursor input = tine_cursor_over(bytes); tine_cursor_left(&input);) {
+        size_t start = input.pos;
+        enum tine_chunk_status status =
+            tine_chunk_unpack(&codec, TINE_TRACE_TAG, &input, &unpacked);
+        tine_cursor payload = tine_cursor_over(tine_buffer_bytes(&unpacked));
+        tine_error *err = read_blocks(&payload, part, trace);
+        if (err)
+            return err;
+        if (status == TINE_CHUNK_DAMAGED || payload.failed) {
+            trace->first_damage = trace->damaged_bytes ? trace->first_damage : start;
+            trace->damaged_bytes += input.pos - start;
+        }
+    }
+    if (trace->damaged_bytes)
+        mark_damaged_stacks(trace);
+    *out = TINE_TAKE(trace);
+    return NULL;
+}
+
+tine_error *tine_trace_read(const char *dir, enum tine_trace_part part, tine_trace **out)
+{
+    TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_TRACE_FILE);
+    // Asked first: a collector that ends in between has then written its totals.
+    bool has_writer = tine_appender_is_active(path);
+    TINE_AUTO_MAPPING bytes = {0};
+    tine_error *err = tine_file_map(path, &bytes);
+    if (err)
+        return err;
+    if ((err = tine_trace_parse(bytes, part, out)))
+        return tine_error_context(err, "cannot read %s", path);
+    (*out)->is_live = has_writer && (*out)->totals.ending == TINE_ENDING_NONE;
+    return NULL;
+}
+
+void tine_trace_free(tine_trace *trace)
+{
+    if (!trace)
+        return;
+    const tine_samples *s = &trace->samples;
+    void *const arrays[] = {
+        trace->modules.items,
+        trace->frames.items,
+        trace->stacks.items,
+        trace->processes.items,
+        trace->threads.items,
+        trace->events.items,
+        trace->losses.items,
+        trace->marks.items,
+        trace->notes.items,
+        trace->cpus.items,
+        trace->names.items,
+        s->time,
+        s->weight,
+        s->thread,
+        s->stack,
+        s->event,
+        s->cpu,
+        s->quality,
+    };
+    for (size_t i = 0; i < TINE_COUNT(arrays); i++)
+        free(arrays[i]);
+    tine_arena_release(&trace->arena);
+    free(trace);
+}

@@ -1,0 +1,169 @@
+#include "trace/result_dir.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+#define SUFFIX_FIELD "{at}"
+
+typedef struct {
+    char *folder; // Empty, or ends with a slash.
+    char *name;   // The pattern's last part.
+} split_path;
+
+static void release_split(split_path *path)
+{
+    free(path->folder);
+    free(path->name);
+}
+#define AUTO_SPLIT __attribute__((cleanup(release_split))) split_path
+
+static split_path split(const char *path)
+{
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    size_t start = end;
+    while (start > 0 && path[start - 1] != '/')
+        start--;
+    return (split_path){tine_copy_bytes(path, start), tine_copy_bytes(path + start, end - start)};
+}
+
+// The counter that makes `pattern` give `name`, for any suffix; -1 if there is none.
+static long match(const char *pattern, const char *name)
+{
+    enum {
+        MOST_DIGITS = 9
+    };
+    long counter = -1;
+    while (*pattern) {
+        if (*pattern == '@') {
+            size_t width = strspn(pattern, "@"), digits = strspn(name, "0123456789");
+            if (digits < width || digits > MOST_DIGITS)
+                return -1;
+            counter = strtol(name, NULL, 10);
+            pattern += width;
+            name += digits;
+        } else if (tine_text_starts_with(pattern, SUFFIX_FIELD)) {
+            pattern += strlen(SUFFIX_FIELD);
+            while (islower((unsigned char)*name))
+                name++;
+        } else if (*pattern++ != *name++) {
+            return -1;
+        }
+    }
+    return *name ? -1 : counter;
+}
+
+static char *expand(const split_path *pattern, long counter, const char *suffix)
+{
+    tine_buffer path = {0};
+    tine_buffer_puts(&path, pattern->folder);
+    for (const char *at = pattern->name; *at;) {
+        size_t width = strspn(at, "@");
+        if (width) {
+            tine_buffer_printf(&path, "%0*ld", (int)width, counter);
+            at += width;
+        } else if (tine_text_starts_with(at, SUFFIX_FIELD)) {
+            tine_buffer_puts(&path, suffix);
+            at += strlen(SUFFIX_FIELD);
+        } else {
+            TINE_PUSH(&path, (uint8_t)*at++);
+        }
+    }
+    return tine_buffer_finish(&path);
+}
+
+// The highest counter in use, or -1. With `newest`, only results count, and it gets that one.
+static long highest_counter(const split_path *pattern, char **newest)
+{
+    TINE_AUTO_TEXT_LIST names = {0};
+    tine_error_free(tine_folder_list(*pattern->folder ? pattern->folder : ".", &names));
+    long highest = -1;
+    TINE_EACH (name, &names) {
+        long counter = match(pattern->name, *name);
+        if (counter <= highest)
+            continue;
+        TINE_AUTO_FREE char *path = tine_path_join(pattern->folder, *name);
+        if (newest && !tine_result_dir_is_result(path))
+            continue;
+        highest = counter;
+        if (newest) {
+            free(*newest);
+            *newest = TINE_TAKE(path);
+        }
+    }
+    return highest;
+}
+
+static bool is_empty_folder(const char *path)
+{
+    TINE_AUTO_TEXT_LIST names = {0};
+    TINE_AUTO(tine_error) err = tine_folder_list(path, &names);
+    return !err && !names.count;
+}
+
+tine_error *tine_result_dir_create(const char *pattern, const char *suffix, char **out)
+{
+    AUTO_SPLIT parts = split(pattern);
+    bool has_counter = strchr(parts.name, '@');
+    for (long counter = has_counter ? highest_counter(&parts, NULL) + 1 : 0;; counter++) {
+        TINE_AUTO_FREE char *path = expand(&parts, counter, suffix);
+        tine_error *err = tine_folder_create(path);
+        if (err && err->code != TINE_EXISTS)
+            return tine_error_remedy(tine_error_context(err, "no place for the result"),
+                                     "name a directory that you can write with -r DIR");
+        bool exists = err != NULL;
+        tine_error_free(err);
+        if (exists && has_counter)
+            continue; // Another collection took this number first.
+        if (exists && !is_empty_folder(path)) {
+            err = tine_error_new(TINE_EXISTS,
+                                 "%s already exists, and a result is never overwritten", path);
+            return tine_error_remedy(
+                err,
+                "give another name with -r DIR, leave -r out for the next free name, or remove it");
+        }
+        *out = TINE_TAKE(path);
+        return NULL;
+    }
+}
+
+bool tine_result_dir_is_result(const char *path)
+{
+    TINE_AUTO_FREE char *manifest = tine_path_join(path, TINE_MANIFEST_FILE);
+    return *path && tine_file_examine(manifest).kind != TINE_FILE_MISSING;
+}
+
+tine_error *tine_result_dir_find(const char *pattern, char **out)
+{
+    AUTO_SPLIT parts = split(pattern);
+    enum tine_file_kind kind = tine_file_examine(pattern).kind;
+    char *found = NULL;
+    if (tine_result_dir_is_result(pattern))
+        found = tine_format("%s%s", parts.folder, parts.name);
+    else if (strchr(parts.name, '@'))
+        highest_counter(&parts, &found);
+    else if ((kind == TINE_FILE_REGULAR || tine_text_ends_with(parts.name, ".vtune")) &&
+             tine_result_dir_is_result(parts.folder))
+        found = tine_copy_bytes(parts.folder, strlen(parts.folder) - 1);
+    if (found) {
+        *out = found;
+        return NULL;
+    }
+    tine_error *err;
+    if (strchr(parts.name, '@'))
+        err = tine_error_new(TINE_NOT_FOUND, "there is no result in %s",
+                             *parts.folder ? parts.folder : "this directory");
+    else if (kind == TINE_FILE_MISSING)
+        err = tine_error_new(TINE_NOT_FOUND,
+                             "there is no result at %s: it does not exist or cannot be read",
+                             pattern);
+    else
+        err = tine_error_new(TINE_NOT_FOUND,
+                             "%s is not a tine result: it has no readable " TINE_MANIFEST_FILE,
+                             pattern);
+    return tine_error_remedy(
+        err, "name a result with -r DIR, or make one: tine -collect hotspots -- ./app");
+}

@@ -1,0 +1,27 @@
+// Naming, making and finding result directories.
+#ifndef TINE_TRACE_RESULT_DIR_H
+#define TINE_TRACE_RESULT_DIR_H
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#define TINE_MANIFEST_FILE "manifest.json"
+#define TINE_TRACE_FILE "trace.bin"
+#define TINE_SYMBOLS_FILE "symbols.bin"
+#define TINE_LOG_FILE "log.txt"
+
+// In the last part of a pattern, a run of @ stands for a counter of at least that many digits,
+// and {at} for the analysis's suffix.
+#define TINE_RESULT_PATTERN "r@@@{at}"
+
+// Makes an empty directory, with the counter one above the highest in use. A name without a
+// counter may be an existing directory only if that is empty. The caller frees *out.
+tine_error *tine_result_dir_create(const char *pattern, const char *suffix, char **out);
+
+// Finds the result that `pattern` names: with a counter, the highest. A file in a result stands
+// for the result. The caller frees *out.
+tine_error *tine_result_dir_find(const char *pattern, char **out);
+
+bool tine_result_dir_is_result(const char *path);
+
+#endif

@@ -1,0 +1,63 @@
+#include "trace/stacks.h"
+
+static uint32_t *probe(const tine_stacks *stacks, tine_stack_node node)
+{
+    size_t mask = stacks->capacity - 1;
+    for (size_t i = tine_hash_pair(node.caller.index, node.frame.index) & mask;;
+         i = (i + 1) & mask) {
+        uint32_t *slot = &stacks->slots[i];
+        if (!*slot || memcmp(&stacks->nodes.items[*slot - 1], &node, sizeof node) == 0)
+            return slot;
+    }
+}
+
+static void grow(tine_stacks *stacks)
+{
+    free(stacks->slots);
+    stacks->capacity = stacks->capacity ? stacks->capacity * 2 : 1024;
+    stacks->slots = tine_alloc(stacks->capacity, sizeof *stacks->slots);
+    for (size_t i = 0; i < stacks->nodes.count; i++)
+        *probe(stacks, stacks->nodes.items[i]) = (uint32_t)i + 1;
+}
+
+tine_stack_id tine_stacks_intern(tine_stacks *stacks, tine_stack_id caller, tine_frame_id frame)
+{
+    if (stacks->nodes.count * 2 >= stacks->capacity)
+        grow(stacks);
+    tine_stack_node node = {caller, frame};
+    uint32_t *slot = probe(stacks, node);
+    if (!*slot) {
+        TINE_PUSH(&stacks->nodes, node);
+        *slot = (uint32_t)stacks->nodes.count;
+    }
+    return (tine_stack_id){*slot};
+}
+
+tine_stack_id tine_stacks_add(tine_stacks *stacks, const tine_frame_id *leaf_first, size_t depth,
+                              tine_stack_hint *hint)
+{
+    tine_stack_id stack = {0};
+    if (hint) {
+        size_t shared = 0;
+        while (shared < hint->count && depth > 0 &&
+               tine_stacks_get(stacks, hint->items[shared]).frame.index ==
+                   leaf_first[depth - 1].index) {
+            stack = hint->items[shared++];
+            depth--;
+        }
+        hint->count = shared;
+    }
+    while (depth > 0) {
+        stack = tine_stacks_intern(stacks, stack, leaf_first[--depth]);
+        if (hint)
+            TINE_PUSH(hint, stack);
+    }
+    return stack;
+}
+
+void tine_stacks_release(tine_stacks *stacks)
+{
+    TINE_RELEASE(&stacks->nodes);
+    free(stacks->slots);
+    *stacks = (tine_stacks){0};
+}

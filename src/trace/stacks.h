@@ -1,0 +1,35 @@
+// A tree of stacks in which equal stacks are one node. A zeroed tree is empty.
+#ifndef TINE_TRACE_STACKS_H
+#define TINE_TRACE_STACKS_H
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "trace/records.h"
+
+typedef struct {
+    TINE_VEC(tine_stack_node) nodes; // Of id 1 onwards.
+    uint32_t *slots;                 // A hash table of ids, a quarter the size of a tine_map.
+    size_t capacity;
+} tine_stacks;
+
+// Equal arguments give equal ids, and a new id is one above the last.
+tine_stack_id tine_stacks_intern(tine_stacks *stacks, tine_stack_id caller, tine_frame_id frame);
+
+// `stack` is not the empty stack.
+static inline tine_stack_node tine_stacks_get(const tine_stacks *stacks, tine_stack_id stack)
+{
+    return stacks->nodes.items[stack.index - 1];
+}
+
+// The last stack added through it. The next one mostly shares its outer frames, which then need
+// no lookup. A zeroed one is ready; it serves one tree.
+typedef TINE_VEC(tine_stack_id) tine_stack_hint;
+
+// Interns a whole stack. `hint` may be NULL.
+tine_stack_id tine_stacks_add(tine_stacks *stacks, const tine_frame_id *leaf_first, size_t depth,
+                              tine_stack_hint *hint);
+
+// Leaves the tree empty and usable.
+void tine_stacks_release(tine_stacks *stacks);
+
+#endif

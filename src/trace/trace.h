@@ -1,0 +1,61 @@
+// A trace read into memory. It is read-only, so threads may share one.
+#ifndef TINE_TRACE_TRACE_H
+#define TINE_TRACE_TRACE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "trace/records.h"
+
+// One array for each field of tine_sample, in no particular order of time.
+typedef struct {
+    size_t count, capacity;
+    uint64_t *time, *weight;
+    tine_thread_id *thread;
+    tine_stack_id *stack;
+    uint16_t *event, *cpu;
+    uint8_t *quality;
+} tine_samples;
+
+// Every id in it is valid. Item 0 of each table with ids is the unknown one, all zeros with empty
+// text, and so is any item that was in a damaged chunk.
+typedef struct {
+    TINE_VEC(tine_module) modules;
+    TINE_VEC(tine_frame) frames;
+    TINE_VEC(tine_stack_node) stacks;
+    TINE_VEC(tine_process) processes;
+    TINE_VEC(tine_thread) threads;
+    TINE_VEC(tine_event) events;
+
+    tine_samples samples;
+    TINE_VEC(tine_loss) losses;
+    TINE_VEC(tine_mark) marks;
+    TINE_VEC(tine_note) notes;
+    TINE_VEC(tine_cpu) cpus;
+    TINE_VEC(tine_given_name) names;
+    tine_totals totals;
+
+    uint64_t size;          // In bytes, on disk.
+    bool is_live;           // A collector is still appending.
+    uint64_t damaged_bytes; // Skipped because they failed their checksum or made no sense.
+    uint64_t first_damage;  // Their offset.
+
+    tine_arena arena;
+} tine_trace;
+
+enum tine_trace_part {
+    TINE_TRACE_WHOLE,
+    TINE_TRACE_WITHOUT_SAMPLES
+};
+
+// Reads the trace of the result `dir`. Damage and a missing end are no errors: the fields above
+// and `totals.ending` tell of them. The caller owns *out.
+tine_error *tine_trace_read(const char *dir, enum tine_trace_part part, tine_trace **out);
+// The same from memory. Keeps no pointer into `bytes`.
+tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_trace **out);
+
+// Accepts NULL.
+void tine_trace_free(tine_trace *trace);
+TINE_DEFINE_AUTO(tine_trace)
+
+#endif

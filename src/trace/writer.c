@@ -1,0 +1,330 @@
+#include "trace/writer.h"
+
+#include "base/os/file.h"
+#include "trace/chunk.h"
+#include "trace/columns.h"
+#include "trace/layout.h"
+#include "trace/result_dir.h"
+
+#include <pthread.h>
+
+enum {
+    COMPRESSION_LEVEL = 5,
+    SAMPLES_IN_A_CHUNK = 1 << 16,
+    BYTES_IN_A_CHUNK = 1 << 22
+};
+
+struct tine_writer {
+    pthread_mutex_t lock;
+    tine_appender *file;
+    tine_codec codec;
+    tine_error *failure;
+    tine_writer_counts counts;
+
+    uint32_t next_id[TINE_ID_TABLES];
+    uint32_t first_waiting_id[TINE_ID_TABLES];
+    tine_map frame_ids;
+    tine_stacks stacks;
+
+    // What the next chunk will hold, with the stacks from first_waiting_id on.
+    tine_buffer blocks;
+    TINE_VEC(tine_frame) frames;
+    TINE_VEC(tine_sample) samples;
+
+    tine_buffer body; // Of the block being built.
+};
+
+tine_error *tine_writer_create(const char *dir, tine_writer **out)
+{
+    TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_TRACE_FILE);
+    tine_appender *file = NULL;
+    tine_error *err = tine_appender_create(path, &file);
+    if (err)
+        return err;
+    tine_writer *writer = TINE_NEW(tine_writer);
+    pthread_mutex_init(&writer->lock, NULL);
+    writer->file = file;
+    for (size_t table = 0; table < TINE_ID_TABLES; table++)
+        writer->next_id[table] = writer->first_waiting_id[table] = 1;
+    *out = writer;
+    return NULL;
+}
+
+void tine_writer_free(tine_writer *writer)
+{
+    if (!writer)
+        return;
+    pthread_mutex_destroy(&writer->lock);
+    tine_appender_free(writer->file);
+    tine_codec_release(&writer->codec);
+    tine_error_free(writer->failure);
+    tine_map_release(&writer->frame_ids);
+    tine_stacks_release(&writer->stacks);
+    TINE_RELEASE(&writer->blocks);
+    TINE_RELEASE(&writer->frames);
+    TINE_RELEASE(&writer->samples);
+    TINE_RELEASE(&writer->body);
+    free(writer);
+}
+
+// Moves the body to `to`, as a block.
+static void close_block(tine_writer *writer, enum tine_block type, tine_buffer *to)
+{
+    tine_buffer_varint(to, type);
+    tine_buffer_blob(to, tine_buffer_bytes(&writer->body));
+    writer->body.count = 0;
+}
+
+static void build_payload(tine_writer *writer, tine_buffer *payload)
+{
+    for (size_t table = 0; table < TINE_ID_TABLES; table++)
+        tine_buffer_varint(&writer->body, writer->first_waiting_id[table]);
+    close_block(writer, TINE_BLOCK_FIRST_IDS, payload);
+    tine_buffer_append(payload, writer->blocks.items, writer->blocks.count);
+    if (writer->frames.count) {
+        tine_columns_put_frames(&writer->body, writer->frames.items, writer->frames.count);
+        close_block(writer, TINE_BLOCK_FRAMES, payload);
+    }
+    tine_stack_id first = {writer->first_waiting_id[TINE_IDS_STACKS]};
+    if (first.index < writer->next_id[TINE_IDS_STACKS]) {
+        tine_columns_put_stacks(&writer->body, first, writer->stacks.nodes.items + first.index - 1,
+                                writer->next_id[TINE_IDS_STACKS] - first.index);
+        close_block(writer, TINE_BLOCK_STACKS, payload);
+    }
+    if (writer->samples.count) {
+        tine_columns_put_samples(&writer->body, writer->samples.items, writer->samples.count);
+        close_block(writer, TINE_BLOCK_SAMPLES, payload);
+    }
+}
+
+// A trace that the reader would refuse must not be written.
+static bool is_within_limits(const tine_writer *writer, size_t payload_size)
+{
+    static const uint32_t limits[] = TINE_ID_LIMITS;
+    for (size_t table = 0; table < TINE_ID_TABLES; table++)
+        if (writer->next_id[table] > limits[table])
+            return false;
+    return writer->counts.samples <= TINE_SAMPLE_LIMIT && payload_size <= TINE_CHUNK_LIMIT;
+}
+
+static void write_chunk(tine_writer *writer)
+{
+    if (!writer->failure) {
+        TINE_AUTO_BUFFER payload = {0};
+        TINE_AUTO_BUFFER chunk = {0};
+        build_payload(writer, &payload);
+        if (is_within_limits(writer, payload.count)) {
+            tine_chunk_pack(&writer->codec, TINE_TRACE_TAG, COMPRESSION_LEVEL,
+                            tine_buffer_bytes(&payload), &chunk);
+            writer->failure = tine_appender_write(writer->file, tine_buffer_bytes(&chunk));
+        } else {
+            writer->failure = tine_error_new(
+                TINE_LIMIT,
+                "the trace has reached the most samples, stacks or threads that a result can hold");
+        }
+        writer->counts.bytes += writer->failure ? 0 : chunk.count;
+    }
+    memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
+    writer->blocks.count = writer->frames.count = writer->samples.count = 0;
+}
+
+tine_error *tine_writer_flush(tine_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    write_chunk(writer);
+    const tine_error *failure = writer->failure;
+    pthread_mutex_unlock(&writer->lock);
+    return failure ? tine_error_new(failure->code, "%s", failure->cause) : NULL;
+}
+
+tine_writer_counts tine_writer_count(tine_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    tine_writer_counts counts = writer->counts;
+    pthread_mutex_unlock(&writer->lock);
+    return counts;
+}
+
+// Locks the writer until end_record().
+static tine_buffer *begin_record(tine_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    return &writer->body;
+}
+
+static void end_record(tine_writer *writer, enum tine_block type)
+{
+    close_block(writer, type, &writer->blocks);
+    if (writer->blocks.count >= BYTES_IN_A_CHUNK)
+        write_chunk(writer);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+tine_event_id tine_writer_event(tine_writer *writer, const tine_event *event)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_event_id id = {writer->next_id[TINE_IDS_EVENTS]++};
+    tine_buffer_text(body, event->name);
+    tine_buffer_varint(body, event->unit);
+    tine_buffer_varint(body, event->period);
+    end_record(writer, TINE_BLOCK_EVENT);
+    return id;
+}
+
+tine_module_id tine_writer_module(tine_writer *writer, const tine_module *module)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_module_id id = {writer->next_id[TINE_IDS_MODULES]++};
+    tine_buffer_varint(body, module->kind);
+    tine_buffer_varint(body, module->arch);
+    tine_buffer_text(body, module->path);
+    tine_buffer_blob(body, module->build_id);
+    tine_buffer_varint(body, module->file_size);
+    tine_buffer_varint(body, module->modified);
+    tine_buffer_blob(body, module->image);
+    end_record(writer, TINE_BLOCK_MODULE);
+    return id;
+}
+
+// An id of 0 asks for a new one.
+static tine_process_id put_process(tine_writer *writer, tine_process_id id,
+                                   const tine_process *process)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, id.index);
+    if (!id.index)
+        id.index = writer->next_id[TINE_IDS_PROCESSES]++;
+    tine_buffer_varint(body, process->pid);
+    tine_buffer_varint(body, process->parent.index);
+    tine_buffer_text(body, process->name);
+    tine_buffer_text(body, process->container);
+    end_record(writer, TINE_BLOCK_PROCESS);
+    return id;
+}
+
+tine_process_id tine_writer_process(tine_writer *writer, const tine_process *process)
+{
+    return put_process(writer, (tine_process_id){0}, process);
+}
+
+void tine_writer_update_process(tine_writer *writer, tine_process_id id,
+                                const tine_process *process)
+{
+    put_process(writer, id, process);
+}
+
+static tine_thread_id put_thread(tine_writer *writer, tine_thread_id id, const tine_thread *thread)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, id.index);
+    if (!id.index)
+        id.index = writer->next_id[TINE_IDS_THREADS]++;
+    tine_buffer_varint(body, thread->tid);
+    tine_buffer_varint(body, thread->process.index);
+    tine_buffer_text(body, thread->name);
+    end_record(writer, TINE_BLOCK_THREAD);
+    return id;
+}
+
+tine_thread_id tine_writer_thread(tine_writer *writer, const tine_thread *thread)
+{
+    return put_thread(writer, (tine_thread_id){0}, thread);
+}
+
+void tine_writer_update_thread(tine_writer *writer, tine_thread_id id, const tine_thread *thread)
+{
+    put_thread(writer, id, thread);
+}
+
+tine_frame_id tine_writer_frame(tine_writer *writer, tine_frame frame)
+{
+    pthread_mutex_lock(&writer->lock);
+    uint32_t *next = &writer->next_id[TINE_IDS_FRAMES];
+    tine_frame_id id = {tine_map_intern(&writer->frame_ids, frame.offset,
+                                        frame.module.index << 2 | frame.kind, *next)};
+    if (id.index == *next) {
+        ++*next;
+        TINE_PUSH(&writer->frames, frame);
+    }
+    pthread_mutex_unlock(&writer->lock);
+    return id;
+}
+
+tine_stack_id tine_writer_stack(tine_writer *writer, const tine_frame_id *leaf_first, size_t depth,
+                                tine_stack_hint *hint)
+{
+    pthread_mutex_lock(&writer->lock);
+    tine_stack_id stack = tine_stacks_add(&writer->stacks, leaf_first, depth, hint);
+    writer->next_id[TINE_IDS_STACKS] = (uint32_t)writer->stacks.nodes.count + 1;
+    pthread_mutex_unlock(&writer->lock);
+    return stack;
+}
+
+void tine_writer_sample(tine_writer *writer, const tine_sample *sample)
+{
+    pthread_mutex_lock(&writer->lock);
+    TINE_PUSH(&writer->samples, *sample);
+    writer->counts.samples++;
+    if (writer->samples.count >= SAMPLES_IN_A_CHUNK)
+        write_chunk(writer);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void tine_writer_loss(tine_writer *writer, const tine_loss *loss)
+{
+    tine_buffer *body = begin_record(writer);
+    writer->counts.lost += loss->count;
+    tine_buffer_varint(body, loss->time);
+    tine_buffer_varint(body, loss->count);
+    tine_buffer_varint(body, loss->event.index);
+    end_record(writer, TINE_BLOCK_LOSS);
+}
+
+void tine_writer_mark(tine_writer *writer, const tine_mark *mark)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, mark->time);
+    tine_buffer_varint(body, mark->kind);
+    tine_buffer_text(body, mark->label);
+    end_record(writer, TINE_BLOCK_MARK);
+}
+
+void tine_writer_note(tine_writer *writer, const tine_note *note)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_text(body, note->text);
+    tine_buffer_text(body, note->remedy);
+    end_record(writer, TINE_BLOCK_NOTE);
+}
+
+void tine_writer_cpu(tine_writer *writer, const tine_cpu *cpu)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, cpu->number);
+    tine_buffer_varint(body, cpu->core);
+    tine_buffer_varint(body, cpu->package);
+    end_record(writer, TINE_BLOCK_CPU);
+}
+
+void tine_writer_name(tine_writer *writer, const tine_given_name *name)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, name->module.index);
+    tine_buffer_varint(body, name->offset);
+    tine_buffer_varint(body, name->size);
+    tine_buffer_text(body, name->name);
+    tine_buffer_text(body, name->file);
+    tine_buffer_varint(body, name->line);
+    end_record(writer, TINE_BLOCK_NAME);
+}
+
+void tine_writer_totals(tine_writer *writer, const tine_totals *totals)
+{
+    tine_buffer *body = begin_record(writer);
+    const uint64_t fields[] = {totals->elapsed,    totals->paused,        totals->user_cpu,
+                               totals->system_cpu, totals->collector_cpu, totals->flags,
+                               totals->ending,     totals->status};
+    for (size_t i = 0; i < TINE_COUNT(fields); i++)
+        tine_buffer_varint(body, fields[i]);
+    end_record(writer, TINE_BLOCK_TOTALS);
+}

@@ -1,0 +1,1 @@
+tine_folder(unwind USES tine_trace)

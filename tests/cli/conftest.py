@@ -1,0 +1,89 @@
+"""Fixtures for the tests that drive tine as its users do."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import NOBODY, ROOT, WORKLOADS, Tine, need
+
+
+def shared_folder():
+    """A temporary folder that the ordinary user can enter too."""
+    path = Path(tempfile.mkdtemp(prefix="tine-test-"))
+    path.chmod(0o777)
+    return path
+
+
+@pytest.fixture(scope="session")
+def stage():
+    path = shared_folder()
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def folder():
+    path = shared_folder()
+    yield path
+    shutil.rmtree(path)
+
+
+def staged(stage, preset):
+    """The checkout may be closed to the ordinary user, so the tests run a copy."""
+    (stage / preset).mkdir()
+    return Path(shutil.copy(ROOT / "build" / preset / "tine", stage / preset))
+
+
+@pytest.fixture(scope="session")
+def sanitized_program(stage):
+    return staged(stage, "sanitize")
+
+
+@pytest.fixture(scope="session")
+def release_program(stage):
+    return staged(stage, "release")
+
+
+@pytest.fixture
+def tine(sanitized_program, folder):
+    """tine under ASan and UBSan, working in the test's own folder."""
+    return Tine(sanitized_program, folder)
+
+
+@pytest.fixture
+def fast_tine(release_program, folder):
+    """The release build, for tests in which the collector has to keep pace."""
+    return Tine(release_program, folder)
+
+
+@pytest.fixture(params=["root", "ordinary"])
+def user(request):
+    """Runs a test once for each kind of user: pass it to Tine.as_user()."""
+    if os.geteuid() == 0:
+        return NOBODY if request.param == "ordinary" else None
+    if request.param == "root":
+        pytest.skip("the tests are not running as root")
+    return None
+
+
+@pytest.fixture(scope="session")
+def build(stage):
+    """build("x.c", "-O0", compiler="clang") compiles a file of tests/workloads, once."""
+    built = {}
+
+    def compile_once(source, *flags, compiler="gcc"):
+        key = (source, flags, compiler)
+        if key not in built:
+            need(compiler)
+            program = Path(tempfile.mkdtemp(dir=stage)) / Path(source).stem
+            program.parent.chmod(0o755)
+            command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread"]
+            subprocess.run([*command, WORKLOADS / source, *flags, "-o", program], check=True)
+            built[key] = program
+        return built[key]
+
+    return compile_once
