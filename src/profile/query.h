@@ -1,0 +1,103 @@
+// A selection applied to a result. Tables, trees, graphs and exports all start here.
+#ifndef TINE_PROFILE_QUERY_H
+#define TINE_PROFILE_QUERY_H
+
+#include "profile/result.h"
+#include "profile/selection.h"
+
+// clang-format off
+typedef struct { uint32_t index; } tine_site_id; // 0 is no site.
+typedef struct { uint32_t index; } tine_path_id; // 0 is the empty path.
+// clang-format on
+
+enum tine_site_kind {
+    TINE_SITE_FUNCTION,
+    TINE_SITE_INLINED,
+    TINE_SITE_LOOP,
+    TINE_SITE_MARKER, // No code: "[truncated]", "[unsampled]", or "[Unknown]" for an empty stack.
+};
+
+// One frame as shown. A frame of the trace gives one for each inlined function and loop there.
+typedef struct {
+    enum tine_site_kind kind;
+    // Equal functions are equal pointers, and have equal `function_index`, which counts from 1.
+    const tine_function *function;
+    uint32_t function_index;
+    const char *file; // Empty if unknown.
+    uint32_t line;
+    tine_frame_id frame;
+    uint64_t address; // Link-time.
+} tine_site;
+
+// A stack as shown is its innermost site and the path of its caller, whose id is always lower. One
+// that was cut starts with "[truncated]". Two paths may look the same.
+typedef struct {
+    tine_path_id caller;
+    tine_site_id site;
+} tine_path;
+
+// Where weight was spent: all that a key can tell samples apart by.
+typedef struct {
+    tine_path_id path; // Never the empty one.
+    tine_thread_id thread;
+    tine_event_id event;
+    uint16_t cpu;
+    bool is_unsampled;
+} tine_point;
+
+typedef struct {
+    uint64_t weight, samples;
+    double variance; // Of `weight`, from sampling alone: the sum of the squares of the weights.
+} tine_sum;
+
+static inline void tine_sum_add(tine_sum *to, const tine_sum *more)
+{
+    to->weight += more->weight;
+    to->samples += more->samples;
+    to->variance += more->variance;
+}
+
+// Sites and paths are made as questions need them, so threads do not share one.
+typedef struct tine_query tine_query;
+
+// `result` and the text of `selection` must outlive *out, which the caller owns. Says through
+// `progress`, which may be NULL, what the filters left out or could not use.
+tine_error *tine_query_open(const tine_result *result, const tine_selection *selection,
+                            tine_progress *progress, tine_query **out);
+// Accepts NULL. Ends the life of everything borrowed from `query`.
+void tine_query_free(tine_query *query);
+TINE_DEFINE_AUTO(tine_query)
+
+const tine_result *tine_query_result(const tine_query *query);
+tine_site tine_query_site(const tine_query *query, tine_site_id site);
+tine_path tine_query_path(const tine_query *query, tine_path_id path);
+// The innermost site of `path`.
+tine_site tine_query_leaf(const tine_query *query, tine_path_id path);
+
+// One above the highest id given out so far.
+size_t tine_query_site_count(const tine_query *query);
+size_t tine_query_path_count(const tine_query *query);
+size_t tine_query_function_count(const tine_query *query);
+
+// What a bucket tells apart besides stack and event. The rest of its point is unknown.
+enum tine_detail {
+    TINE_BY_THREAD = 1 << 0,
+    TINE_BY_CPU = 1 << 1,
+};
+
+typedef struct {
+    tine_point point;
+    tine_sum sum;
+} tine_bucket;
+typedef TINE_VEC(tine_bucket) tine_buckets;
+
+// Sums the selected samples in one pass, and adds "[unsampled]" unless a filter leaves it out.
+// `details` holds tine_detail flags. The caller releases *out with TINE_RELEASE.
+void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out);
+
+// For timelines. Whether sample `index` of the trace is selected, and if so where it was.
+bool tine_query_sample(tine_query *query, size_t index, tine_point *out);
+// The "[unsampled]" time that the selection keeps, which has no place in time. False if none.
+bool tine_query_unsampled(tine_query *query, tine_bucket *out);
+
+#endif

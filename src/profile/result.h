@@ -1,0 +1,40 @@
+// A result opened for questions: its manifest, trace and symbols.
+#ifndef TINE_PROFILE_RESULT_H
+#define TINE_PROFILE_RESULT_H
+
+#include "base/progress.h"
+#include "profile/symbols.h"
+#include "trace/manifest.h"
+
+// Read-only, so threads may share one.
+typedef struct {
+    char *dir;
+    tine_manifest *manifest;
+    tine_trace *trace;
+    tine_symbols *symbols;
+
+    // What reports rank by: CPU time if it was sampled, else the first event that has samples.
+    tine_event_id main_event;
+    uint64_t sampled;   // The weight of all its samples.
+    uint64_t unsampled; // CPU time, by the system's accounts, that those do not cover.
+} tine_result;
+
+// Copies `dir`. A live, unfinished or damaged result opens too. The caller owns *out.
+tine_error *tine_result_open(const char *dir, tine_result **out);
+
+// Accepts NULL. Ends the life of everything borrowed from `result`.
+void tine_result_free(tine_result *result);
+TINE_DEFINE_AUTO(tine_result)
+
+// Whether the weights of `event` are time spent on a CPU.
+bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event);
+
+// "finished", "live" or "unfinished". Damage is a separate matter: see `trace->damaged_bytes`.
+const char *tine_result_state(const tine_result *result);
+
+// Appends a sentence for each way in which the result is not whole: live, unfinished, damaged.
+void tine_result_caveats(const tine_result *result, tine_text_list *to);
+// Gives each of those as a notice. Every report and export must. Accepts a NULL `progress`.
+void tine_result_warn(const tine_result *result, tine_progress *progress);
+
+#endif

@@ -1,0 +1,38 @@
+// Weight summed by any chain of keys.
+#ifndef TINE_PROFILE_TABLE_H
+#define TINE_PROFILE_TABLE_H
+
+#include "profile/keys.h"
+
+// What one column of sums counts.
+typedef struct {
+    tine_event_id event;
+    bool is_one_cpu;
+    uint16_t cpu;
+} tine_measure;
+
+// The main event first, then the other events that have samples, then any split by CPU.
+typedef TINE_VEC(tine_measure) tine_measures;
+
+typedef struct {
+    tine_measures measures;
+    // One point of each group, from which tine_key_text() gives the group's keys. Heaviest first.
+    TINE_VEC(tine_point) rows;
+    TINE_VEC(tine_sum) sums; // For each row, one for each measure.
+    tine_sum *whole;         // Of all rows, one for each measure.
+} tine_table;
+
+// The caller owns *out. Fails only past the limit on sums.
+tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, tine_table **out);
+
+// One for each measure.
+static inline const tine_sum *tine_table_sums(const tine_table *table, size_t row)
+{
+    return table->sums.items + row * table->measures.count;
+}
+
+// Accepts NULL.
+void tine_table_free(tine_table *table);
+TINE_DEFINE_AUTO(tine_table)
+
+#endif

@@ -1,0 +1,92 @@
+// The reports. A new one is one file, and one row in reports.c.
+#ifndef TINE_REPORT_REPORT_H
+#define TINE_REPORT_REPORT_H
+
+#include "profile/keys.h"
+
+enum tine_report_format {
+    TINE_FORMAT_TEXT,
+    TINE_FORMAT_CSV,
+    TINE_FORMAT_JSON,
+    TINE_FORMAT_HTML
+};
+
+enum tine_show_as {
+    TINE_SHOW_DEFAULT, // Values, but a percentage for a total.
+    TINE_SHOW_VALUES,
+    TINE_SHOW_SAMPLES,
+    TINE_SHOW_PERCENT
+};
+
+typedef struct {
+    const char *columns; // A list, as typed.
+    bool is_descending;
+} tine_sort;
+
+// A zeroed request with a `name` and one of `dirs` asks for every default. It borrows its text.
+typedef struct {
+    const char *name;
+    TINE_VEC(const char *) dirs; // Two are compared.
+    tine_selection selection;
+
+    // Each item of these is a list, as typed.
+    TINE_VEC(const char *) group_by, columns;
+    TINE_VEC(tine_sort) sorts;
+    TINE_VEC(const char *) knobs; // Each "NAME=VALUE".
+    bool splits_by_cpu;
+    uint64_t limit;              // Rows; 0 for all.
+    double cumulative_threshold; // Percent; 0 for all.
+    enum tine_show_as show_as;
+    const char *function;      // Whose callers and callees to show.
+    const char *source_object; // "function=NAME"
+    TINE_VEC(const char *) search_dirs, source_search_dirs;
+
+    enum tine_report_format format;
+    char delimiter; // 0 for a comma.
+    size_t width;   // Text is fitted to this many terminal cells; with 0 nothing is cut.
+    bool is_vtune;  // Text keeps the columns of VTune that are not measured.
+
+    tine_progress *progress; // Gets what belongs on standard error. May be NULL.
+} tine_report_request;
+
+void tine_report_request_release(tine_report_request *request);
+#define TINE_AUTO_REPORT_REQUEST \
+    __attribute__((cleanup(tine_report_request_release))) tine_report_request
+
+// What a report works from.
+typedef struct {
+    const tine_report_request *request;
+    const tine_result *result;
+    tine_query *query;      // With the request's selection.
+    tine_grouping grouping; // As requested, so perhaps empty.
+    FILE *to;
+} tine_report_job;
+
+// The parts of a request that a report heeds. Giving it any other is an error.
+enum tine_report_ability {
+    TINE_REPORT_GROUPS = 1 << 0, // group_by, splits_by_cpu
+    TINE_REPORT_COLUMNS = 1 << 1,
+    TINE_REPORT_SORTS = 1 << 2,
+    TINE_REPORT_LIMITS = 1 << 3,
+    TINE_REPORT_THRESHOLD = 1 << 4,
+    TINE_REPORT_SHOWS_AS = 1 << 5,
+    TINE_REPORT_FILTERS = 1 << 6, // selection.filters, begin and end
+    TINE_REPORT_FUNCTION = 1 << 7,
+    TINE_REPORT_SOURCE = 1 << 8,
+    TINE_REPORT_COMPARES = 1 << 9,
+};
+
+typedef struct {
+    const char *name, *summary;
+    unsigned abilities;
+    // Most fill a sheet and call tine_sheet_write(): see sheet.h.
+    tine_error *(*write)(const tine_report_job *job);
+} tine_report;
+
+// Ends with NULL.
+extern const tine_report *const tine_reports[];
+
+// Opens the results and writes the report. After any error but one of writing, `to` is untouched.
+tine_error *tine_report_write(const tine_report_request *request, FILE *to);
+
+#endif
