@@ -1,1 +1,19 @@
-tine_folder(cli USES tine_session)
+# One line for each file of commands/, so that adding a command touches nothing else.
+file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/commands commands/*.c)
+list(TRANSFORM commands REPLACE "(.*)\\.c" "COMMAND(\\1)")
+list(JOIN commands "\n" commands)
+file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}\n")
+
+tine_folder(cli ALSO commands LINUX posix USES tine_session)
+target_include_directories(tine_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(CMAKE_CROSSCOMPILING OR TINE_FUZZ)
+  add_library(tine_main OBJECT main/main.c)
+  target_link_libraries(tine_main PRIVATE tine_cli)
+  return()
+endif()
+
+add_executable(tine main/main.c)
+target_link_libraries(tine PRIVATE tine_cli)
+set_target_properties(tine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS tine)

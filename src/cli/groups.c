@@ -1,0 +1,111 @@
+#include "cli/groups.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "trace/result_dir.h"
+
+const tine_parameter tine_common_options[] = {
+    {.name = "option-file",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "FILE",
+     .help = "read more of the command line from FILE"},
+    {.name = "quiet", .letter = 'q', .help = "print no status lines and no progress"},
+    {.name = "help", .letter = 'h', .help = "print this help"},
+    {.name = "verbose", .letter = 'v', .needless = "a result's log.txt always has the details"},
+    {0},
+};
+
+const tine_parameter tine_result_options[] = {
+    {.name = "result-dir",
+     .letter = 'r',
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "the result; @@@ is a counter, which reads the newest and writes the next, and {at} "
+             "is the analysis's suffix",
+     .fallback = TINE_RESULT_PATTERN},
+    {.name = "user-data-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "the folder that holds results, in place of the current one"},
+    {0},
+};
+
+static bool is_absolute(const char *path)
+{
+    return path[0] == '/' || path[0] == '\\' || (path[0] && path[1] == ':');
+}
+
+static const char *in_data_dir(tine_cli *cli, const char *name)
+{
+    const char *folder = tine_cli_text(cli, "user-data-dir");
+    if (!folder || is_absolute(name))
+        return name;
+    TINE_AUTO_FREE char *path = tine_path_join(folder, name);
+    return tine_arena_copy(&cli->arena, path);
+}
+
+const char *tine_cli_result_pattern(tine_cli *cli)
+{
+    return in_data_dir(cli, tine_cli_text(cli, "result-dir"));
+}
+
+// Scripts write -r DIR/*.vtune, which the shell leaves as it is when nothing matches.
+static const char *without_project_file(tine_cli *cli, const char *name)
+{
+    const char *base = tine_text_base_name(name);
+    bool is_project_file =
+        tine_text_ends_with(base, ".vtune") || tine_text_ends_with(base, ".amplxe");
+    if (!is_project_file || base == name || tine_file_examine(name).kind != TINE_FILE_MISSING)
+        return name;
+    const char *folder = tine_arena_copy_bytes(&cli->arena, name, (size_t)(base - name) - 1);
+    return tine_result_dir_is_result(folder) ? folder : name;
+}
+
+tine_error *tine_cli_find_result(tine_cli *cli, const char *name, const char **out)
+{
+    const char *pattern = in_data_dir(cli, name ? name : TINE_RESULT_PATTERN);
+    TINE_AUTO_FREE char *dir = NULL;
+    tine_error *err = tine_result_dir_find(without_project_file(cli, pattern), &dir);
+    if (err)
+        return err;
+    if (cli->is_vtune) { // Scripts parse this line.
+        TINE_AUTO_FREE char *absolute = tine_path_absolute(dir);
+        tine_console_status("Using result path `%s'", absolute ? absolute : dir);
+    }
+    *out = tine_arena_copy(&cli->arena, dir);
+    return NULL;
+}
+
+tine_error *tine_cli_result(tine_cli *cli, const char **out)
+{
+    tine_words names = tine_cli_list(cli, "result-dir");
+    if (names.count > 1)
+        return tine_error_remedy(tine_error_new(TINE_USAGE, "%s takes one result, and got %zu",
+                                                cli->command->name, names.count),
+                                 "give -r once");
+    return tine_cli_find_result(cli, names.count ? names.items[0] : NULL, out);
+}
+
+const tine_parameter tine_search_options[] = {
+    {.name = "search-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "look in DIR for binaries and debug files; may be repeated"},
+    {.name = "source-search-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "look in DIR for source files; may be repeated"},
+    {0},
+};
+
+tine_finalize_options tine_cli_finalize_options(tine_cli *cli)
+{
+    tine_words binaries = tine_cli_list(cli, "search-dir");
+    tine_words sources = tine_cli_list(cli, "source-search-dir");
+    return (tine_finalize_options){
+        .search_dirs = {binaries.items, binaries.count, binaries.count},
+        .source_search_dirs = {sources.items, sources.count, sources.count},
+        .progress = cli->progress,
+    };
+}
