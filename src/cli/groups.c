@@ -1,7 +1,6 @@
 #include "cli/groups.h"
 
 #include "base/os/file.h"
-#include "base/text.h"
 #include "cli/console.h"
 #include "trace/result_dir.h"
 
@@ -50,29 +49,21 @@ const char *tine_cli_result_pattern(tine_cli *cli)
     return in_data_dir(cli, tine_cli_text(cli, "result-dir"));
 }
 
-// Scripts write -r DIR/*.vtune, which the shell leaves as it is when nothing matches.
-static const char *without_project_file(tine_cli *cli, const char *name)
+void tine_cli_announce_result(const char *dir)
 {
-    const char *base = tine_text_base_name(name);
-    bool is_project_file =
-        tine_text_ends_with(base, ".vtune") || tine_text_ends_with(base, ".amplxe");
-    if (!is_project_file || base == name || tine_file_examine(name).kind != TINE_FILE_MISSING)
-        return name;
-    const char *folder = tine_arena_copy_bytes(&cli->arena, name, (size_t)(base - name) - 1);
-    return tine_result_dir_is_result(folder) ? folder : name;
+    TINE_AUTO_FREE char *absolute = tine_path_absolute(dir);
+    tine_console_status("Using result path `%s'", absolute ? absolute : dir);
 }
 
 tine_error *tine_cli_find_result(tine_cli *cli, const char *name, const char **out)
 {
     const char *pattern = in_data_dir(cli, name ? name : TINE_RESULT_PATTERN);
     TINE_AUTO_FREE char *dir = NULL;
-    tine_error *err = tine_result_dir_find(without_project_file(cli, pattern), &dir);
+    tine_error *err = tine_result_dir_find(pattern, &dir);
     if (err)
         return err;
-    if (cli->is_vtune) { // Scripts parse this line.
-        TINE_AUTO_FREE char *absolute = tine_path_absolute(dir);
-        tine_console_status("Using result path `%s'", absolute ? absolute : dir);
-    }
+    if (cli->is_vtune)
+        tine_cli_announce_result(dir);
     *out = tine_arena_copy(&cli->arena, dir);
     return NULL;
 }

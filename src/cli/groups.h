@@ -18,6 +18,8 @@ const char *tine_cli_result_pattern(tine_cli *cli);
 tine_error *tine_cli_find_result(tine_cli *cli, const char *name, const char **out);
 // The same for the -result-dir given, refusing a second one.
 tine_error *tine_cli_result(tine_cli *cli, const char **out);
+// Prints the status line from which VTune's scripts learn the path.
+void tine_cli_announce_result(const char *dir);
 
 // -search-dir and -source-search-dir.
 extern const tine_parameter tine_search_options[];

@@ -1,0 +1,155 @@
+#include "cli/collection.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/groups.h"
+#include "cli/system.h"
+#include "report/report.h"
+#include "session/collect.h"
+
+static const tine_parameter options[] = {
+    {.name = "knob",
+     .letter = 'k',
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "NAME=VALUE",
+     .help = "set a knob of the analysis; may be repeated"},
+    {.name = "summary", .help = "print the summary afterwards", .fallback = "true"},
+    {.name = "return-app-exitcode",
+     .help = "exit with the program's status (default: true; as vtune, false)"},
+    {.name = "finalization-mode",
+     .kind = TINE_PARAMETER_CHOICE,
+     .choices = TINE_CHOICES("fast", "full", "deferred", "none"),
+     .help = "fast and full both name every frame; the others leave that to `tine finalize`",
+     .fallback = "fast"},
+    {.name = "auto-finalize", .help = "off means -finalization-mode none", .fallback = "true"},
+    {.name = "trace-mpi", .help = "for VTune's scripts; refused inside an MPI rank"},
+    {.name = "discard-raw-data", .needless = "stack bytes are never stored"},
+    {0},
+};
+
+const tine_parameter *const tine_collection_options[] = {
+    tine_result_options, options, tine_target_options, tine_search_options, tine_mode_options, NULL,
+};
+
+static tine_error *set_up_analysis(tine_cli *cli, tine_analysis_setup *setup)
+{
+    const char *name = cli->operands.count ? cli->operands.items[0] : "hotspots";
+    tine_error *err = tine_analysis_choose(name, setup);
+    if (err && strchr(name, '/')) {
+        TINE_AUTO_FREE char *quoted = tine_text_quoted(name);
+        tine_error_remedy(err, "to profile it, run: tine collect hotspots -- %s", quoted);
+    }
+    if (err) // Scripts probe for an analysis by looking for VTune's words.
+        return cli->is_vtune ? tine_error_context(err, "Cannot find analysis type") : err;
+    tine_words knobs = tine_cli_list(cli, "knob");
+    for (size_t i = 0; !err && i < knobs.count; i++)
+        err = tine_analysis_set_knob(setup, knobs.items[i], cli->progress);
+    return err;
+}
+
+// VTune would merge the ranks of a node into one result; here they would race for its name.
+static tine_error *check_mpi(const tine_cli *cli)
+{
+    if (!tine_cli_flag(cli, "trace-mpi"))
+        return NULL;
+    const char *const *variables =
+        TINE_CHOICES("PMI_RANK", "PMI_ID", "PMIX_RANK", "OMPI_COMM_WORLD_RANK");
+    for (; *variables; variables++)
+        if (getenv(*variables))
+            return tine_error_remedy(
+                tine_error_new(TINE_UNSUPPORTED,
+                               "-trace-mpi is not available: ranks cannot share a result"),
+                "leave it out and give each rank its own, as in -r \"result.$%s\"", *variables);
+    tine_console_status("note: -trace-mpi has no effect: tine was not started as an MPI rank");
+    return NULL;
+}
+
+static bool skips_finalization(const tine_cli *cli)
+{
+    const char *mode = tine_cli_text(cli, "finalization-mode");
+    return !tine_cli_flag(cli, "auto-finalize") || strcmp(mode, "deferred") == 0 ||
+           strcmp(mode, "none") == 0;
+}
+
+static void note_modes(const tine_cli *cli)
+{
+    for (const tine_parameter *mode = tine_mode_options; mode->name; mode++)
+        if (tine_cli_has(cli, mode->name))
+            tine_console_status("note: -%s shapes the summary only; give it to each report too",
+                                mode->name);
+}
+
+static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
+                               tine_collect_outcome *outcome)
+{
+    tine_collect_request request = {
+        .analysis = setup->analysis->name,
+        .suffix = setup->suffix,
+        .result_pattern = tine_cli_result_pattern(cli),
+        .skip_finalization = skips_finalization(cli),
+        .finalize = tine_cli_finalize_options(cli),
+    };
+    tine_error *err = tine_cli_target(cli, &request.plan);
+    if (err || (err = check_mpi(cli)))
+        return err;
+    note_modes(cli);
+    setup->analysis->fill_plan(setup, cli->progress, &request.plan);
+    TINE_EACH (knob, &setup->knobs)
+        if (!knob->parameter->needless && !knob->parameter->refusal)
+            TINE_PUSH(&request.knobs, (tine_setting){knob->parameter->name, knob->text});
+    err = tine_session_collect(&request, outcome);
+    TINE_RELEASE(&request.knobs);
+    return err;
+}
+
+static tine_error *print_summary(const tine_cli *cli, const char *dir, tine_report_request *request)
+{
+    FILE *to = cli->is_vtune ? stdout : stderr;
+    request->width = tine_system_columns(to);
+    TINE_PUSH(&request->dirs, dir);
+    tine_console_clear();
+    tine_error *err = tine_report_write(request, to);
+    if (to != stderr || !ferror(stderr))
+        return err;
+    tine_error_free(err); // Whoever closed standard error still wants the target's status.
+    return NULL;
+}
+
+static void say_what_is_next(const tine_cli *cli, const char *dir)
+{
+    TINE_AUTO_FREE char *quoted = tine_text_quoted(dir);
+    tine_console_status("the result is %s; next: tine %s -r %s", dir,
+                        skips_finalization(cli) ? "finalize" : "report hotspots", quoted);
+}
+
+tine_error *tine_cli_collect(tine_cli *cli)
+{
+    TINE_AUTO_ANALYSIS_SETUP setup = {0};
+    TINE_AUTO_REPORT_REQUEST summary = {
+        .name = "summary", .is_vtune = cli->is_vtune, .progress = cli->progress};
+    tine_error *err = set_up_analysis(cli, &setup);
+    if (err || (err = tine_cli_modes(cli, &summary.selection)))
+        return err;
+
+    tine_collect_outcome outcome = {0};
+    err = run_session(cli, &setup, &outcome);
+    TINE_AUTO_FREE char *dir = outcome.dir;
+    if (!dir)
+        return err;
+    if (cli->is_vtune)
+        tine_cli_announce_result(dir);
+    if (err) {
+        tine_console_status("what was collected is in %s", dir);
+        return err;
+    }
+    if (tine_cli_flag(cli, "summary") && !skips_finalization(cli))
+        err = print_summary(cli, dir, &summary);
+    if (!cli->is_vtune)
+        say_what_is_next(cli, dir);
+    bool passes_status = tine_cli_has(cli, "return-app-exitcode")
+                             ? tine_cli_flag(cli, "return-app-exitcode")
+                             : !cli->is_vtune;
+    cli->status = passes_status ? outcome.status : 0;
+    return err;
+}
