@@ -31,7 +31,7 @@ if(TINE_FUZZ)
 endif()
 
 # Each folder depends only on those before it.
-foreach(folder base trace binary unwind collect profile analysis report interchange session cli)
+foreach(folder base trace unwind binary collect profile analysis report interchange session cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -1,0 +1,158 @@
+#include "unwind/code.h"
+
+#include "unwind/scan.h"
+
+enum {
+    SCAN_BUDGET = 2000,
+    // Generated code mostly keeps a frame pointer, and has its own ways to leave a function. A
+    // short scan catches just the edges of a frame, and trampolines.
+    GENERATED_SCAN_BUDGET = 6,
+    ENTRY_CODE_SIZE = 128,
+};
+
+void tine_code_release(tine_code *code)
+{
+    TINE_RELEASE(&code->segments);
+    TINE_RELEASE(&code->stack_starts);
+    tine_cfi_release(&code->eh_frame);
+    tine_cfi_release(&code->debug_frame);
+}
+
+static tine_window segment_of(const tine_code *code, uint64_t address)
+{
+    TINE_EACH (segment, &code->segments)
+        if (tine_window_at(segment, address, 1))
+            return *segment;
+    return (tine_window){0};
+}
+
+static const tine_cfi *find_function(const tine_code *code, uint64_t address, tine_fde *out)
+{
+    if (tine_cfi_find(&code->eh_frame, address, out))
+        return &code->eh_frame;
+    return tine_cfi_find(&code->debug_frame, address, out) ? &code->debug_frame : NULL;
+}
+
+static bool starts_a_stack(const tine_code *code, const tine_window *segment, uint64_t address)
+{
+    TINE_EACH (range, &code->stack_starts)
+        if (address > range->start && address <= range->end)
+            return true;
+    // A goroutine starts with a return address just past the nop that opens runtime.goexit, which
+    // is a nop, a call and a nop.
+    const uint8_t *bytes = code->is_go && code->isa->arch == TINE_ARCH_X86_64
+                               ? tine_window_at(segment, address - 2, 8)
+                               : NULL;
+    return bytes && bytes[0] == 0xcc && bytes[1] == 0x90 && bytes[2] == 0xe8 && bytes[7] == 0x90;
+}
+
+static void guess_rule(const tine_isa *isa, const tine_window *code, uint64_t address,
+                       size_t budget, tine_rule *out)
+{
+    if (!tine_scan_rule(isa, code, address, budget, out))
+        *out = (tine_rule){.kind = TINE_RULE_FRAME_POINTER};
+}
+
+void tine_code_describe(const tine_code *code, uint64_t address, bool is_return,
+                        tine_code_facts *out)
+{
+    const tine_isa *isa = code->isa;
+    uint64_t site = address - is_return, target;
+    tine_window segment = segment_of(code, site);
+    tine_fde fde;
+    const tine_cfi *table = find_function(code, site, &fde);
+    tine_rule *rule = &out->rule;
+    out->function = table ? fde.start : 0;
+
+    // The kernel's own description of its AArch64 trampoline is absent or partial.
+    if (isa->signal_rule(isa, &segment, address, rule)) {
+        out->is_credible = true;
+        return;
+    }
+    bool follows_call = is_return && isa->follows_call(isa, &segment, address, &target);
+    // Start-up code is often written by hand without tables.
+    bool at_entry = code->entry && (table ? fde.start == code->entry
+                                          : site - code->entry < ENTRY_CODE_SIZE &&
+                                                !tine_scan_rule(isa, &segment, address,
+                                                                ENTRY_CODE_SIZE / 8, rule));
+    if (at_entry || (is_return && starts_a_stack(code, &segment, address)))
+        *rule = (tine_rule){.kind = TINE_RULE_ENTRY};
+    else if (!table || !tine_cfi_rule(table, &fde, site, rule))
+        guess_rule(isa, &segment, address, SCAN_BUDGET, rule);
+    else if (code->is_go && table->is_debug_frame && rule->kind == TINE_RULE_TABLE &&
+             isa->arch == TINE_ARCH_X86_64)
+        rule->kind = TINE_RULE_GO;
+    out->is_credible =
+        follows_call || rule->kind == TINE_RULE_ENTRY || rule->kind == TINE_RULE_SIGNAL;
+}
+
+void tine_code_describe_generated(const tine_isa *isa, const tine_window *nearby, uint64_t address,
+                                  tine_code_facts *out)
+{
+    out->function = 0;
+    out->is_credible = true; // The code may have changed since the call.
+    if (!isa->signal_rule(isa, nearby, address, &out->rule))
+        guess_rule(isa, nearby, address, GENERATED_SCAN_BUDGET, &out->rule);
+}
+
+// Whether `address` is a stub that jumps on through the GOT.
+static bool is_stub(const tine_code *code, uint64_t address)
+{
+    enum {
+        STUB_INSTRUCTIONS = 5
+    };
+    tine_window segment = segment_of(code, address);
+    tine_instruction next;
+    for (size_t i = 0;
+         i < STUB_INSTRUCTIONS && code->isa->decode(code->isa, &segment, address, &next); i++) {
+        if (next.flow != TINE_FLOW_NEXT)
+            return next.flow == TINE_FLOW_STUB_JUMP;
+        address += next.size;
+    }
+    return false;
+}
+
+bool tine_code_may_call(const tine_code *code, uint64_t return_address, uint64_t callee)
+{
+    enum {
+        MOST_FUNCTIONS = 16,
+        MOST_INSTRUCTIONS = 4000
+    };
+    const tine_isa *isa = code->isa;
+    tine_window segment = segment_of(code, return_address - 1);
+    uint64_t reached[MOST_FUNCTIONS];
+    if (!isa->follows_call(isa, &segment, return_address, &reached[0]) || !reached[0])
+        return true;
+
+    // Gathers the functions that the callee jumps to. Whatever cannot be followed may lead
+    // anywhere.
+    size_t count = 1, budget = MOST_INSTRUCTIONS;
+    for (size_t i = 0; i < count; i++) {
+        tine_fde fde;
+        bool has_bounds = find_function(code, reached[i], &fde);
+        if (has_bounds && fde.start == callee)
+            return true;
+        if (is_stub(code, reached[i])) {
+            if (!callee || code->is_library)
+                return true;
+            continue;
+        }
+        if (!has_bounds)
+            return true;
+        tine_instruction next;
+        for (uint64_t at = fde.start; at < fde.end; at += next.size) {
+            if (!budget-- || !isa->decode(isa, &segment, at, &next) ||
+                next.flow == TINE_FLOW_COMPUTED_JUMP || next.flow == TINE_FLOW_STUB_JUMP)
+                return true;
+            bool is_new = (next.flow == TINE_FLOW_JUMP || next.flow == TINE_FLOW_BRANCH) &&
+                          (next.target < fde.start || next.target >= fde.end);
+            for (size_t j = 0; is_new && j < count; j++)
+                is_new = reached[j] != next.target;
+            if (is_new && count == MOST_FUNCTIONS)
+                return true;
+            if (is_new)
+                reached[count++] = next.target;
+        }
+    }
+    return false;
+}

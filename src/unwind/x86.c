@@ -1,0 +1,199 @@
+#include "unwind/isa.h"
+
+#include "base/memory.h"
+
+#include <Zydis/Zydis.h>
+
+static bool role_of(ZydisRegister reg, enum tine_role *out)
+{
+    reg = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    *out = reg == ZYDIS_REGISTER_RSP ? TINE_SP : TINE_FP;
+    return reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_RBP;
+}
+
+static bool is_frame_register(const ZydisDecodedOperand *operand, enum tine_role *out)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && role_of(operand->reg.value, out);
+}
+
+static bool is_frame_slot(const ZydisDecodedOperand *operand, enum tine_role *base)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+           operand->mem.index == ZYDIS_REGISTER_NONE && role_of(operand->mem.base, base);
+}
+
+// False if the instruction is none of those that build and remove frames.
+static bool describe_frame_work(const tine_isa *isa, ZydisMnemonic mnemonic,
+                                const ZydisDecodedOperand operands[2], tine_instruction *out)
+{
+    const ZydisDecodedOperand *source = &operands[1];
+    enum tine_role to = TINE_SP, from = TINE_SP;
+    bool to_frame = is_frame_register(&operands[0], &to);
+    int word = isa->word_size;
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+    case ZYDIS_MNEMONIC_PUSHFD:
+    case ZYDIS_MNEMONIC_PUSHFQ:
+        tine_instruction_does(out, TINE_EFFECT_COPY, TINE_SP, TINE_SP, -word);
+        if (to_frame && to == TINE_FP)
+            tine_instruction_does(out, TINE_EFFECT_STORE, TINE_FP, TINE_SP, 0);
+        return true;
+    case ZYDIS_MNEMONIC_POP:
+    case ZYDIS_MNEMONIC_POPFD:
+    case ZYDIS_MNEMONIC_POPFQ:
+        if (to_frame && mnemonic == ZYDIS_MNEMONIC_POP)
+            tine_instruction_does(out, TINE_EFFECT_LOAD, to, TINE_SP, 0);
+        tine_instruction_does(out, TINE_EFFECT_COPY, TINE_SP, TINE_SP, word);
+        return true;
+    case ZYDIS_MNEMONIC_LEAVE:
+        tine_instruction_does(out, TINE_EFFECT_COPY, TINE_SP, TINE_FP, word);
+        tine_instruction_does(out, TINE_EFFECT_LOAD, TINE_FP, TINE_FP, 0);
+        return true;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        if (to_frame && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            tine_instruction_does(out, TINE_EFFECT_COPY, to, to,
+                                  mnemonic == ZYDIS_MNEMONIC_ADD ? source->imm.value.s
+                                                                 : -source->imm.value.s);
+        return out->count;
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_MOV:
+        if (to_frame && is_frame_register(source, &from))
+            tine_instruction_does(out, TINE_EFFECT_COPY, to, from, 0);
+        else if (to_frame && is_frame_slot(source, &from))
+            tine_instruction_does(
+                out, mnemonic == ZYDIS_MNEMONIC_LEA ? TINE_EFFECT_COPY : TINE_EFFECT_LOAD, to, from,
+                source->mem.disp.value);
+        else if (is_frame_slot(&operands[0], &to) && is_frame_register(source, &from))
+            tine_instruction_does(out, TINE_EFFECT_STORE, from, to, operands[0].mem.disp.value);
+        return out->count;
+    default:
+        return false;
+    }
+}
+
+static enum tine_flow flow_of(const ZydisDecodedInstruction *decoded,
+                              const ZydisDecodedOperand *first)
+{
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_CALL:
+        return TINE_FLOW_CALL;
+    case ZYDIS_CATEGORY_RET:
+        return TINE_FLOW_RETURN;
+    case ZYDIS_CATEGORY_COND_BR:
+        return TINE_FLOW_BRANCH;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        if (first->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            return TINE_FLOW_JUMP;
+        // The tables of a switch have an index; a slot of the GOT has none.
+        return first->type == ZYDIS_OPERAND_TYPE_MEMORY && first->mem.index == ZYDIS_REGISTER_NONE
+                   ? TINE_FLOW_STUB_JUMP
+                   : TINE_FLOW_COMPUTED_JUMP;
+    default:
+        return decoded->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+                       decoded->mnemonic == ZYDIS_MNEMONIC_UD2 ||
+                       decoded->mnemonic == ZYDIS_MNEMONIC_HLT
+                   ? TINE_FLOW_TRAP
+                   : TINE_FLOW_NEXT;
+    }
+}
+
+static bool decode(const tine_isa *isa, const tine_window *code, uint64_t address,
+                   tine_instruction *out)
+{
+    const uint8_t *bytes = tine_window_at(code, address, 1);
+    bool wide = isa->word_size == 8;
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    if (!bytes ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeFull(
+            &decoder, bytes, code->bytes.size - (address - code->address), &decoded, operands)))
+        return false;
+
+    *out = (tine_instruction){.size = decoded.length, .flow = flow_of(&decoded, operands)};
+    if (out->flow != TINE_FLOW_NEXT) {
+        if (out->flow != TINE_FLOW_RETURN && decoded.raw.imm[0].is_relative)
+            out->target = (address + out->size + decoded.raw.imm[0].value.u) & isa->address_mask;
+        // 32-bit code calls the next instruction to learn its own address.
+        if (out->flow == TINE_FLOW_CALL && out->target == address + out->size) {
+            out->flow = TINE_FLOW_NEXT;
+            tine_instruction_does(out, TINE_EFFECT_COPY, TINE_SP, TINE_SP, -isa->word_size);
+        }
+    } else if (!describe_frame_work(isa, decoded.mnemonic, operands, out)) {
+        for (size_t i = 0; i < decoded.operand_count && out->count < TINE_COUNT(out->effects);
+             i++) {
+            enum tine_role role;
+            if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+                is_frame_register(&operands[i], &role))
+                tine_instruction_does(out, TINE_EFFECT_CLOBBER, role, role, 0);
+        }
+    }
+    return true;
+}
+
+static bool follows_call(const tine_isa *isa, const tine_window *code, uint64_t address,
+                         uint64_t *target)
+{
+    // Without prefixes a call has one of these sizes, and opens with one of two bytes.
+    static const uint8_t sizes[] = {5, 2, 3, 6, 4, 7};
+    for (size_t i = 0; i < TINE_COUNT(sizes); i++) {
+        const uint8_t *bytes = tine_window_at(code, address - sizes[i], sizes[i]);
+        tine_instruction call;
+        if (bytes && (*bytes == 0xe8 || *bytes == 0xff) &&
+            decode(isa, code, address - sizes[i], &call) && call.flow == TINE_FLOW_CALL &&
+            call.size == sizes[i]) {
+            *target = call.target;
+            return true;
+        }
+    }
+    return false;
+}
+
+// The 32-bit trampolines are in the vdso and in libc, whose tables describe them.
+static bool signal_rule(const tine_isa *isa, const tine_window *code, uint64_t address,
+                        tine_rule *out)
+{
+    static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+    // The order of the registers in a ucontext: r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp,
+    // rip.
+    static const uint8_t order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
+    enum {
+        FIRST_REGISTER = 40
+    };
+    const uint8_t *bytes = tine_window_at(code, address, sizeof rt_sigreturn);
+    if (isa->word_size != 8 || !bytes || memcmp(bytes, rt_sigreturn, sizeof rt_sigreturn) != 0)
+        return false;
+    *out = (tine_rule){.kind = TINE_RULE_SIGNAL, .cfa_register = isa->sp, .return_column = isa->pc};
+    for (size_t i = 0; i < TINE_COUNT(order); i++)
+        tine_rule_save(out, order[i], TINE_RECOVER_AT_CFA, FIRST_REGISTER + 8 * (int32_t)i);
+    return true;
+}
+
+const tine_isa tine_isa_x86_64 = {
+    .arch = TINE_ARCH_X86_64,
+    .word_size = 8,
+    .sp = 7,
+    .fp = 6,
+    .pc = 16,
+    .return_column = 16,
+    .address_mask = UINT64_MAX,
+    .decode = decode,
+    .follows_call = follows_call,
+    .signal_rule = signal_rule,
+};
+
+const tine_isa tine_isa_x86 = {
+    .arch = TINE_ARCH_X86,
+    .word_size = 4,
+    .sp = 4,
+    .fp = 5,
+    .pc = 8,
+    .return_column = 8,
+    .address_mask = UINT32_MAX,
+    .decode = decode,
+    .follows_call = follows_call,
+    .signal_rule = signal_rule,
+};
