@@ -23,6 +23,8 @@ typedef struct {
 
     uint64_t (*identity)(tine_query *query, const tine_point *point);
     const char *(*text)(tine_query *query, const tine_point *point, tine_buffer *scratch);
+    // Whether a filter's `value` is another way to write that text. May be NULL.
+    bool (*is_spelled)(tine_query *query, const tine_point *point, const char *value);
 } tine_key;
 
 // Ends with a row whose name is NULL.

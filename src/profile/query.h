@@ -74,6 +74,12 @@ tine_path tine_query_path(const tine_query *query, tine_path_id path);
 // The innermost site of `path`.
 tine_site tine_query_leaf(const tine_query *query, tine_path_id path);
 
+// How reports name a module: in full, and without its folder.
+const char *tine_module_path(const tine_module *module);
+const char *tine_module_name(const tine_module *module);
+// The kernel, the vdso and the system's shared libraries. A program is never one of these.
+bool tine_module_is_system(const tine_module *module);
+
 // One above the highest id given out so far.
 size_t tine_query_site_count(const tine_query *query);
 size_t tine_query_path_count(const tine_query *query);

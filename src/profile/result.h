@@ -17,10 +17,17 @@ typedef struct {
     tine_event_id main_event;
     uint64_t sampled;   // The weight of all its samples.
     uint64_t unsampled; // CPU time, by the system's accounts, that those do not cover.
+
+    TINE_VEC(tine_event_id) events; // The main one, then the others that have samples.
+    TINE_VEC(uint16_t) cpus;        // Those with samples, in order. TINE_CPU_UNKNOWN may be last.
 } tine_result;
 
 // Copies `dir`. A live, unfinished or damaged result opens too. The caller owns *out.
 tine_error *tine_result_open(const char *dir, tine_result **out);
+
+// The same from parts in memory, which it takes over.
+tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine_trace *trace,
+                                  tine_symbols *symbols);
 
 // Accepts NULL. Ends the life of everything borrowed from `result`.
 void tine_result_free(tine_result *result);

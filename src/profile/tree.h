@@ -8,6 +8,7 @@ typedef struct {
     tine_point point;    // The innermost site of its path is this node's frame. Unset at the root.
     const tine_key *key; // For a node of a context key; NULL for a frame and for the root.
     uint32_t parent, depth;
+    uint32_t frame; // Equal for nodes of the same frame, wherever they are; 0 for the others.
 } tine_tree_node;
 
 typedef struct {

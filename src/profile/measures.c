@@ -1,0 +1,72 @@
+// The columns of sums that tables, trees and graphs share.
+#include "profile/query_state.h"
+
+enum {
+    SUM_LIMIT = 1 << 26 // 1.5 GB of them.
+};
+
+void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
+                       tine_measures *measures, tine_measure_index *index)
+{
+    const tine_result *result = query->result;
+    unsigned details = grouping->splits_by_cpu ? TINE_BY_CPU : 0;
+    for (size_t i = 0; i < grouping->count; i++)
+        details |= grouping->keys[i]->details;
+    tine_query_sum(query, details, buckets);
+
+    index->of_event = tine_alloc(query->trace->events.count, sizeof *index->of_event);
+    TINE_EACH (event, &result->events) {
+        index->of_event[event->index] = (uint32_t)measures->count;
+        TINE_PUSH(measures, (tine_measure){.event = *event});
+    }
+    if (grouping->splits_by_cpu) {
+        index->of_cpu = tine_alloc(TINE_CPU_UNKNOWN + 1, sizeof *index->of_cpu);
+        TINE_AUTO_FREE bool *is_used = tine_alloc(TINE_CPU_UNKNOWN + 1, sizeof *is_used);
+        TINE_EACH (cpu, &result->cpus)
+            is_used[*cpu] = true;
+        is_used[TINE_CPU_UNKNOWN] |= query->keeps_unsampled;
+        for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++) {
+            index->of_cpu[cpu] = (uint32_t)measures->count;
+            if (is_used[cpu])
+                TINE_PUSH(measures, (tine_measure){result->main_event, true, (uint16_t)cpu});
+        }
+    }
+    index->count = measures->count;
+}
+
+void tine_measures_add(const tine_measure_index *index, const tine_bucket *bucket, tine_sum *row)
+{
+    uint32_t measure = index->of_event[bucket->point.event.index];
+    tine_sum_add(&row[measure], &bucket->sum);
+    if (index->of_cpu && measure == 0)
+        tine_sum_add(&row[index->of_cpu[bucket->point.cpu]], &bucket->sum);
+}
+
+void tine_measure_index_release(tine_measure_index *index)
+{
+    free(index->of_event);
+    free(index->of_cpu);
+}
+
+tine_error *tine_measures_check(size_t rows, size_t measures)
+{
+    if (rows <= SUM_LIMIT / measures)
+        return NULL;
+    tine_error *err = tine_error_new(
+        TINE_LIMIT, "the report has %zu rows of %zu sums, over the limit of %d sums in all", rows,
+        measures, SUM_LIMIT);
+    return tine_error_remedy(err, "narrow it with -filter or -time-filter, or group by fewer keys");
+}
+
+static int heavier_first(const void *left, const void *right)
+{
+    const tine_ranked *a = left, *b = right;
+    return a->weight != b->weight ? TINE_ORDER(b->weight, a->weight)
+                                  : TINE_ORDER(a->index, b->index);
+}
+
+void tine_rank(tine_ranked *items, size_t count)
+{
+    if (count > 1)
+        qsort(items, count, sizeof *items, heavier_first);
+}

@@ -1,0 +1,172 @@
+#include "profile/query_state.h"
+
+tine_error *tine_query_open(const tine_result *result, const tine_selection *selection,
+                            tine_progress *progress, tine_query **out)
+{
+    TINE_AUTO(tine_query) query = TINE_NEW(tine_query);
+    query->result = result;
+    query->trace = result->trace;
+    query->selection = *selection;
+    query->selection.filters.count = 0;
+    for (uint32_t i = 0; i < result->trace->cpus.count; i++)
+        tine_map_set(&query->topology, result->trace->cpus.items[i].number, 0, i + 1);
+    tine_sites_start(query);
+    tine_error *err = tine_filters_compile(query, selection, progress);
+    if (!err)
+        *out = TINE_TAKE(query);
+    return err;
+}
+
+void tine_query_free(tine_query *query)
+{
+    if (!query)
+        return;
+    tine_filters_free(query->filters);
+    void *const arrays[] = {
+        query->sites.items,           query->paths.items,      query->functions.items,
+        query->frame_sites,           query->function_indexes, query->system_modules,
+        query->stack_paths[0],        query->stack_paths[1],   query->climbed.items,
+        query->path_callstacks.items,
+    };
+    for (size_t i = 0; i < TINE_COUNT(arrays); i++)
+        free(arrays[i]);
+    tine_map_release(&query->distinct_functions);
+    tine_map_release(&query->system_paths);
+    tine_map_release(&query->topology);
+    tine_map_release(&query->pairs);
+    tine_stacks_release(&query->callstacks);
+    tine_strings_release(&query->strings);
+    free(query);
+}
+
+const tine_result *tine_query_result(const tine_query *query)
+{
+    return query->result;
+}
+
+tine_site tine_query_site(const tine_query *query, tine_site_id site)
+{
+    return query->sites.items[site.index];
+}
+
+tine_path tine_query_path(const tine_query *query, tine_path_id path)
+{
+    return query->paths.items[path.index];
+}
+
+tine_site tine_query_leaf(const tine_query *query, tine_path_id path)
+{
+    return tine_query_site(query, tine_query_path(query, path).site);
+}
+
+size_t tine_query_site_count(const tine_query *query)
+{
+    return query->sites.count;
+}
+
+size_t tine_query_path_count(const tine_query *query)
+{
+    return query->paths.count;
+}
+
+size_t tine_query_function_count(const tine_query *query)
+{
+    return query->functions.count;
+}
+
+static inline bool passes_context(const tine_query *query, size_t index)
+{
+    const tine_samples *samples = &query->trace->samples;
+    uint64_t begin = query->selection.begin, end = query->selection.end;
+    if ((begin && samples->time[index] < begin) || (end && samples->time[index] >= end))
+        return false;
+    return !query->filters || tine_filters_pass_context(query->filters, samples->thread[index],
+                                                        samples->cpu[index], samples->event[index]);
+}
+
+bool tine_query_sample(tine_query *query, size_t index, tine_point *out)
+{
+    const tine_samples *samples = &query->trace->samples;
+    if (!passes_context(query, index))
+        return false;
+    tine_path_id path = tine_paths_of_stack(query, samples->stack[index],
+                                            tine_stack_is_truncated(samples->quality[index]));
+    if (!tine_filters_pass_path(query, path))
+        return false;
+    *out = (tine_point){.path = path,
+                        .thread = samples->thread[index],
+                        .event = {samples->event[index]},
+                        .cpu = samples->cpu[index]};
+    return true;
+}
+
+bool tine_query_unsampled(tine_query *query, tine_bucket *out)
+{
+    if (!query->keeps_unsampled)
+        return false;
+    *out = (tine_bucket){
+        .point = {.path = {TINE_MARKER_UNSAMPLED},
+                  .event = query->result->main_event,
+                  .cpu = TINE_CPU_UNKNOWN,
+                  .is_unsampled = true},
+        .sum.weight = query->result->unsampled,
+    };
+    return true;
+}
+
+// A bucket while samples are summed. The two numbers before the sum tell it from any other.
+typedef struct {
+    uint64_t place;   // Stack, whether truncated, thread.
+    uint32_t context; // Event, CPU.
+    tine_sum sum;
+} tally;
+typedef TINE_VEC(tally) tallies;
+
+// Most stacks have one tally, which their id leads to without hashing.
+static void tally_samples(const tine_query *query, unsigned details, tallies *to)
+{
+    const tine_samples *samples = &query->trace->samples;
+    TINE_AUTO_FREE uint32_t *first = tine_alloc(query->trace->stacks.count, sizeof *first);
+    TINE_AUTO_MAP others = {0};
+    TINE_EXTEND(to, 1);
+    for (size_t i = 0; i < samples->count; i++) {
+        if (!passes_context(query, i))
+            continue;
+        uint32_t stack = samples->stack[i].index;
+        uint64_t place = (uint64_t)stack << 33 |
+                         (uint64_t)tine_stack_is_truncated(samples->quality[i]) << 32 |
+                         (details & TINE_BY_THREAD ? samples->thread[i].index : 0);
+        uint32_t context = (uint32_t)samples->event[i] << 16 |
+                           (details & TINE_BY_CPU ? samples->cpu[i] : TINE_CPU_UNKNOWN);
+        uint32_t fresh = (uint32_t)to->count, index = first[stack];
+        if (!index)
+            index = first[stack] = fresh;
+        else if (to->items[index].place != place || to->items[index].context != context)
+            index = tine_map_intern(&others, place, context, fresh);
+        if (index == fresh)
+            TINE_PUSH(to, (tally){.place = place, .context = context});
+        double weight = (double)samples->weight[i];
+        tine_sum_add(&to->items[index].sum, &(tine_sum){samples->weight[i], 1, weight * weight});
+    }
+}
+
+void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
+{
+    TINE_AUTO_VEC tallies counted = {0};
+    tally_samples(query, details, &counted);
+    *out = (tine_buckets){0};
+    TINE_RESERVE(out, counted.count);
+    for (size_t i = 1; i < counted.count; i++) {
+        const tally *each = &counted.items[i];
+        tine_stack_id stack = {(uint32_t)(each->place >> 33)};
+        tine_point point = {.path = tine_paths_of_stack(query, stack, each->place >> 32 & 1),
+                            .thread = {(uint32_t)each->place},
+                            .event = {each->context >> 16},
+                            .cpu = (uint16_t)each->context};
+        if (tine_filters_pass_path(query, point.path))
+            TINE_PUSH(out, (tine_bucket){point, each->sum});
+    }
+    tine_bucket unsampled;
+    if (tine_query_unsampled(query, &unsampled))
+        TINE_PUSH(out, unsampled);
+}

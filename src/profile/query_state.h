@@ -1,0 +1,109 @@
+// What the files of the query engine share. Nothing outside this folder needs it.
+#ifndef TINE_PROFILE_QUERY_STATE_H
+#define TINE_PROFILE_QUERY_STATE_H
+
+#include "base/strings.h"
+#include "profile/tree.h"
+#include "trace/stacks.h"
+
+// The markers have these ids, as sites, as functions, and as paths of one site.
+enum {
+    TINE_MARKER_TRUNCATED = 1,
+    TINE_MARKER_UNSAMPLED,
+    TINE_MARKER_NO_STACK,
+    TINE_MARKERS_END
+};
+
+// The sites of one frame, outermost first. `count` is 0 until they are made.
+typedef struct {
+    uint32_t first, count;
+} tine_site_range;
+
+typedef struct tine_filters tine_filters;
+
+struct tine_query {
+    const tine_result *result;
+    const tine_trace *trace;
+    tine_selection selection; // Without its filters.
+    tine_filters *filters;    // NULL if there are none.
+    bool keeps_unsampled;
+
+    TINE_VEC(tine_site) sites;
+    TINE_VEC(tine_path) paths;
+    TINE_VEC(const tine_function *) functions;
+
+    tine_site_range *frame_sites;
+    uint32_t *function_indexes; // By the id in the symbols; 0 until needed.
+    tine_map distinct_functions;
+    bool *system_modules;
+    // One above the path of each stack, or 0 until needed: when whole, and when truncated.
+    uint32_t *stack_paths[2];
+    tine_map system_paths; // For the stacks that the call stack mode would leave empty.
+    TINE_VEC(uint32_t) climbed;
+
+    tine_stacks callstacks; // Of function indexes.
+    TINE_VEC(tine_stack_id) path_callstacks;
+    tine_map topology; // From the number of a CPU to one above its place in the trace.
+    tine_map pairs;
+    tine_strings strings;
+};
+
+// A small number, never 0, that is equal for equal arguments.
+static inline uint32_t tine_query_pair(tine_query *query, uint64_t first, uint32_t second)
+{
+    return tine_map_intern(&query->pairs, first, second, (uint32_t)query->pairs.count + 1);
+}
+
+static inline const tine_site *tine_point_site(const tine_query *query, const tine_point *point)
+{
+    return &query->sites.items[query->paths.items[point->path.index].site.index];
+}
+
+// sites.c
+void tine_sites_start(tine_query *query);
+tine_site_range tine_sites_of_frame(tine_query *query, tine_frame_id frame);
+
+// paths.c
+tine_path_id tine_paths_add(tine_query *query, tine_path_id caller, tine_site_id site);
+tine_path_id tine_paths_of_stack(tine_query *query, tine_stack_id stack, bool is_truncated);
+// Equal for paths through the same functions.
+tine_stack_id tine_paths_callstack(tine_query *query, tine_path_id path);
+
+// filter.c
+tine_error *tine_filters_compile(tine_query *query, const tine_selection *selection,
+                                 tine_progress *progress);
+bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
+                               uint16_t event);
+bool tine_filters_pass_path(tine_query *query, tine_path_id path);
+void tine_filters_free(tine_filters *filters);
+
+// measures.c
+// Where the sum of a point goes in a row.
+typedef struct {
+    size_t count;
+    uint32_t *of_event, *of_cpu; // `of_cpu` is NULL without a split.
+} tine_measure_index;
+
+// Sums the samples with the details that `grouping` needs, and lays out its measures.
+void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
+                       tine_measures *measures, tine_measure_index *index);
+void tine_measures_add(const tine_measure_index *index, const tine_bucket *bucket, tine_sum *row);
+void tine_measure_index_release(tine_measure_index *index);
+#define TINE_AUTO_MEASURE_INDEX \
+    __attribute__((cleanup(tine_measure_index_release))) tine_measure_index
+// Refuses a table whose sums would not fit in memory.
+tine_error *tine_measures_check(size_t rows, size_t measures);
+static inline void tine_sums_add(tine_sum *to, const tine_sum *more, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        tine_sum_add(&to[i], &more[i]);
+}
+
+// A row to be put in order: by weight, and among equals as the trace has them.
+typedef struct {
+    uint64_t weight;
+    uint32_t index;
+} tine_ranked;
+void tine_rank(tine_ranked *items, size_t count);
+
+#endif

@@ -1,0 +1,134 @@
+#include "profile/result.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event)
+{
+    // perf adds modifiers after a colon. "cpu" is pprof's name.
+    static const char *const clocks[] = {"cpu-clock", "task-clock", "cpu"};
+    if (!event.index)
+        return result->trace->events.count == 1; // The collection ended before naming its event.
+    const tine_event *described = &result->trace->events.items[event.index];
+    size_t size = strcspn(described->name, ":/");
+    for (size_t i = 0; i < TINE_COUNT(clocks); i++)
+        if (strlen(clocks[i]) == size && strncmp(described->name, clocks[i], size) == 0)
+            return described->unit == TINE_UNIT_NANOSECONDS;
+    return false;
+}
+
+static tine_event_id choose_main_event(const tine_result *result, const uint64_t *samples)
+{
+    tine_event_id best = {0};
+    int best_rank = -1;
+    for (tine_event_id id = {1}; id.index < result->trace->events.count; id.index++) {
+        int rank = 2 * (samples[id.index] > 0) + tine_result_is_cpu_time(result, id);
+        if (rank > best_rank) {
+            best = id;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static void survey_samples(tine_result *result)
+{
+    const tine_trace *trace = result->trace;
+    TINE_AUTO_FREE uint64_t *weights = tine_alloc(trace->events.count, sizeof *weights);
+    TINE_AUTO_FREE uint64_t *samples = tine_alloc(trace->events.count, sizeof *samples);
+    TINE_AUTO_FREE bool *ran = tine_alloc(TINE_CPU_UNKNOWN + 1, sizeof *ran);
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        weights[trace->samples.event[i]] += trace->samples.weight[i];
+        samples[trace->samples.event[i]]++;
+        ran[trace->samples.cpu[i]] = true;
+    }
+    for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++)
+        if (ran[cpu])
+            TINE_PUSH(&result->cpus, (uint16_t)cpu);
+
+    result->main_event = choose_main_event(result, samples);
+    TINE_PUSH(&result->events, result->main_event);
+    for (tine_event_id id = {0}; id.index < trace->events.count; id.index++)
+        if (samples[id.index] && id.index != result->main_event.index)
+            TINE_PUSH(&result->events, id);
+
+    result->sampled = weights[result->main_event.index];
+    uint64_t accounted = trace->totals.user_cpu + trace->totals.system_cpu;
+    if (trace->totals.flags & TINE_TOTALS_HAS_CPU && accounted > result->sampled &&
+        tine_result_is_cpu_time(result, result->main_event))
+        result->unsampled = accounted - result->sampled;
+}
+
+tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine_trace *trace,
+                                  tine_symbols *symbols)
+{
+    tine_result *result = TINE_NEW(tine_result);
+    result->dir = tine_copy(dir);
+    result->manifest = manifest;
+    result->trace = trace;
+    result->symbols = symbols;
+    survey_samples(result);
+    return result;
+}
+
+tine_error *tine_result_open(const char *dir, tine_result **out)
+{
+    TINE_AUTO(tine_manifest) manifest = NULL;
+    TINE_AUTO(tine_trace) trace = NULL;
+    tine_symbols *symbols = NULL;
+    tine_error *err;
+    if ((err = tine_manifest_read(dir, &manifest)) ||
+        (err = tine_trace_read(dir, TINE_TRACE_WHOLE, &trace)) ||
+        (err = tine_symbols_load(dir, trace, &symbols)))
+        return err;
+    *out = tine_result_assemble(dir, TINE_TAKE(manifest), TINE_TAKE(trace), symbols);
+    return NULL;
+}
+
+void tine_result_free(tine_result *result)
+{
+    if (!result)
+        return;
+    TINE_RELEASE(&result->events);
+    TINE_RELEASE(&result->cpus);
+    tine_symbols_free(result->symbols);
+    tine_trace_free(result->trace);
+    tine_manifest_free(result->manifest);
+    free(result->dir);
+    free(result);
+}
+
+const char *tine_result_state(const tine_result *result)
+{
+    if (result->trace->is_live)
+        return "live";
+    return result->trace->totals.ending == TINE_ENDING_NONE ? "unfinished" : "finished";
+}
+
+void tine_result_caveats(const tine_result *result, tine_text_list *to)
+{
+    const tine_trace *trace = result->trace;
+    if (trace->is_live)
+        TINE_PUSH(to, tine_format("%s is live: it is still being collected, and this shows the "
+                                  "samples written so far",
+                                  result->dir));
+    else if (trace->totals.ending == TINE_ENDING_NONE)
+        TINE_PUSH(to, tine_format("%s is unfinished: the collection did not end properly, and this "
+                                  "shows the samples written until then",
+                                  result->dir));
+    if (trace->damaged_bytes)
+        TINE_PUSH(to,
+                  tine_format("%s is damaged: %" PRIu64 " of the trace's %" PRIu64
+                              " bytes, from offset %" PRIu64
+                              " on, could not be read, and the samples in them are missing",
+                              result->dir, trace->damaged_bytes, trace->size, trace->first_damage));
+}
+
+void tine_result_warn(const tine_result *result, tine_progress *progress)
+{
+    TINE_AUTO_TEXT_LIST caveats = {0};
+    tine_result_caveats(result, &caveats);
+    TINE_EACH (caveat, &caveats)
+        tine_progress_notice(progress, "%s", *caveat);
+}

@@ -1,0 +1,73 @@
+#include "profile/query_state.h"
+
+// Gives each bucket the number of its group, from 0 up. Returns how many groups there are.
+static size_t number_groups(tine_query *query, const tine_grouping *grouping,
+                            const tine_buckets *buckets, uint32_t *groups)
+{
+    size_t count = buckets->count > 0;
+    for (size_t k = 0; k < grouping->count; k++) {
+        TINE_AUTO_MAP split = {0};
+        for (size_t i = 0; i < buckets->count; i++) {
+            uint64_t identity =
+                tine_key_identity(grouping->keys[k], query, &buckets->items[i].point);
+            groups[i] = tine_map_intern(&split, identity, groups[i], (uint32_t)split.count + 1) - 1;
+        }
+        count = split.count;
+    }
+    return count;
+}
+
+// Returns the row of each group, for the caller to free.
+static uint32_t *rank_groups(const tine_query *query, const tine_buckets *buckets,
+                             const uint32_t *groups, size_t count)
+{
+    TINE_AUTO_FREE tine_ranked *ranked = tine_alloc(count, sizeof *ranked);
+    for (size_t i = 0; i < buckets->count; i++) {
+        ranked[groups[i]].index = groups[i];
+        if (buckets->items[i].point.event.index == query->result->main_event.index)
+            ranked[groups[i]].weight += buckets->items[i].sum.weight;
+    }
+    tine_rank(ranked, count);
+    uint32_t *rows = tine_alloc(count, sizeof *rows);
+    for (uint32_t row = 0; row < count; row++)
+        rows[ranked[row].index] = row;
+    return rows;
+}
+
+tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, tine_table **out)
+{
+    TINE_AUTO(tine_table) table = TINE_NEW(tine_table);
+    TINE_AUTO_VEC tine_buckets buckets = {0};
+    TINE_AUTO_MEASURE_INDEX index = {0};
+    tine_measures_sum(query, grouping, &buckets, &table->measures, &index);
+
+    TINE_AUTO_FREE uint32_t *groups = tine_alloc(buckets.count, sizeof *groups);
+    size_t count = number_groups(query, grouping, &buckets, groups);
+    tine_error *err = tine_measures_check(count, index.count);
+    if (err)
+        return err;
+    TINE_AUTO_FREE uint32_t *rows = rank_groups(query, &buckets, groups, count);
+
+    TINE_EXTEND(&table->rows, count);
+    TINE_EXTEND(&table->sums, count * index.count);
+    table->whole = tine_alloc(index.count, sizeof *table->whole);
+    for (size_t i = 0; i < buckets.count; i++) {
+        uint32_t row = rows[groups[i]];
+        table->rows.items[row] = buckets.items[i].point;
+        tine_measures_add(&index, &buckets.items[i], table->sums.items + row * index.count);
+        tine_measures_add(&index, &buckets.items[i], table->whole);
+    }
+    *out = TINE_TAKE(table);
+    return NULL;
+}
+
+void tine_table_free(tine_table *table)
+{
+    if (!table)
+        return;
+    TINE_RELEASE(&table->measures);
+    TINE_RELEASE(&table->rows);
+    TINE_RELEASE(&table->sums);
+    free(table->whole);
+    free(table);
+}
