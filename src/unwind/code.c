@@ -7,7 +7,8 @@ enum {
     // Generated code mostly keeps a frame pointer, and has its own ways to leave a function. A
     // short scan catches just the edges of a frame, and trampolines.
     GENERATED_SCAN_BUDGET = 6,
-    ENTRY_CODE_SIZE = 128,
+    ENTRY_CODE_SIZE = 96,
+    ENTRY_SCAN_BUDGET = 32,
 };
 
 void tine_code_release(tine_code *code)
@@ -46,6 +47,15 @@ static bool starts_a_stack(const tine_code *code, const tine_window *segment, ui
     return bytes && bytes[0] == 0xcc && bytes[1] == 0x90 && bytes[2] == 0xe8 && bytes[7] == 0x90;
 }
 
+// Start-up code is often written by hand, without tables. Old linkers give a library the start of
+// its code as an entry point, but what is there returns.
+static bool is_entry_code(const tine_code *code, const tine_window *segment, uint64_t address)
+{
+    tine_rule rule;
+    return code->entry && address - code->entry < ENTRY_CODE_SIZE &&
+           !tine_scan_rule(code->isa, segment, address, ENTRY_SCAN_BUDGET, &rule);
+}
+
 static void guess_rule(const tine_isa *isa, const tine_window *code, uint64_t address,
                        size_t budget, tine_rule *out)
 {
@@ -70,12 +80,8 @@ void tine_code_describe(const tine_code *code, uint64_t address, bool is_return,
         return;
     }
     bool follows_call = is_return && isa->follows_call(isa, &segment, address, &target);
-    // Start-up code is often written by hand without tables.
-    bool at_entry = code->entry && (table ? fde.start == code->entry
-                                          : site - code->entry < ENTRY_CODE_SIZE &&
-                                                !tine_scan_rule(isa, &segment, address,
-                                                                ENTRY_CODE_SIZE / 8, rule));
-    if (at_entry || (is_return && starts_a_stack(code, &segment, address)))
+    if ((!table && is_entry_code(code, &segment, address)) ||
+        (is_return && starts_a_stack(code, &segment, address)))
         *rule = (tine_rule){.kind = TINE_RULE_ENTRY};
     else if (!table || !tine_cfi_rule(table, &fde, site, rule))
         guess_rule(isa, &segment, address, SCAN_BUDGET, rule);

@@ -1,0 +1,45 @@
+// Turns a target's addresses into frames and unwind rules, working each out once. For one thread.
+#ifndef TINE_COLLECT_RECORD_SITES_H
+#define TINE_COLLECT_RECORD_SITES_H
+
+#include "collect/record/tasks.h"
+#include "unwind/walk.h"
+
+// Every tine_site that a tine_sites gives is one of these.
+typedef struct {
+    tine_site site;
+    const tine_code_module *module;
+    uint64_t address, function; // Link-time; 0 if unknown.
+} tine_known_site;
+
+typedef struct {
+    tine_site_source source;
+    tine_writer *writer;
+    tine_modules *modules;
+    bool is_live;
+
+    // Whose addresses are being asked about, and when.
+    const tine_task_thread *thread;
+    const tine_isa *isa;
+    uint64_t time;
+    const tine_region *recent;
+
+    tine_arena arena;
+    TINE_VEC(const tine_known_site *) known;
+    tine_map positions; // In `known`, from 1.
+    tine_map kernel_frames, call_verdicts;
+} tine_sites;
+
+tine_sites tine_sites_make(tine_writer *writer, tine_modules *modules, bool is_live);
+void tine_sites_release(tine_sites *sites);
+
+// Call it again after any change to the tasks.
+void tine_sites_focus(tine_sites *sites, const tine_task_thread *thread, const tine_isa *isa,
+                      uint64_t time);
+
+tine_frame_id tine_sites_kernel_frame(tine_sites *sites, uint64_t address, bool is_return);
+
+// False if the instruction at `caller` cannot have led to the function of `callee`.
+bool tine_sites_may_call(tine_sites *sites, const tine_site *caller, const tine_site *callee);
+
+#endif
