@@ -2,6 +2,7 @@
 #ifndef TINE_COLLECT_RECORD_SITES_H
 #define TINE_COLLECT_RECORD_SITES_H
 
+#include "base/arena.h"
 #include "collect/record/tasks.h"
 #include "unwind/walk.h"
 
