@@ -99,11 +99,4 @@ static inline void tine_sums_add(tine_sum *to, const tine_sum *more, size_t coun
         tine_sum_add(&to[i], &more[i]);
 }
 
-// A row to be put in order: by weight, and among equals as the trace has them.
-typedef struct {
-    uint64_t weight;
-    uint32_t index;
-} tine_ranked;
-void tine_rank(tine_ranked *items, size_t count);
-
 #endif

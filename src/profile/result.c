@@ -18,6 +18,18 @@ bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event)
     return false;
 }
 
+bool tine_result_is_hardware(const tine_result *result, tine_event_id event)
+{
+    // What folded stacks and pprof count, which says nothing of its source.
+    static const char *const plain[] = {
+        "", "samples", "count", "goroutine", "contentions", "alloc_objects", "inuse_objects"};
+    const tine_event *described = &result->trace->events.items[event.index];
+    for (size_t i = 0; i < TINE_COUNT(plain); i++)
+        if (strcmp(described->name, plain[i]) == 0)
+            return false;
+    return described->unit == TINE_UNIT_EVENTS;
+}
+
 static tine_event_id choose_main_event(const tine_result *result, const uint64_t *samples)
 {
     tine_event_id best = {0};

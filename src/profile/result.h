@@ -35,6 +35,8 @@ TINE_DEFINE_AUTO(tine_result)
 
 // Whether the weights of `event` are time spent on a CPU.
 bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event);
+// Whether it is counted by the processor, or by the kernel on perf's behalf.
+bool tine_result_is_hardware(const tine_result *result, tine_event_id event);
 
 // "finished", "live" or "unfinished". Damage is a separate matter: see `trace->damaged_bytes`.
 const char *tine_result_state(const tine_result *result);

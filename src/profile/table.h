@@ -35,4 +35,11 @@ static inline const tine_sum *tine_table_sums(const tine_table *table, size_t ro
 void tine_table_free(tine_table *table);
 TINE_DEFINE_AUTO(tine_table)
 
+// A row to be put in order: heaviest first, and among equals by index.
+typedef struct {
+    uint64_t weight;
+    uint32_t index;
+} tine_ranked;
+void tine_rank(tine_ranked *items, size_t count);
+
 #endif

@@ -32,7 +32,6 @@ typedef struct {
     // Each item of these is a list, as typed.
     TINE_VEC(const char *) group_by, columns;
     TINE_VEC(tine_sort) sorts;
-    TINE_VEC(const char *) knobs; // Each "NAME=VALUE".
     bool splits_by_cpu;
     uint64_t limit;              // Rows; 0 for all.
     double cumulative_threshold; // Percent; 0 for all.
@@ -44,9 +43,16 @@ typedef struct {
     enum tine_report_format format;
     char delimiter; // 0 for a comma.
     size_t width;   // Text is fitted to this many terminal cells; with 0 nothing is cut.
-    bool is_vtune;  // Text keeps the columns of VTune that are not measured.
+    bool is_vtune;  // Layouts are VTune's to the letter.
+
+    bool uses_crlf;    // At the end of each line of CSV.
+    bool hides_issues; // The summary gives no advice.
 
     tine_progress *progress; // Gets what belongs on standard error. May be NULL.
+    // Stands in for a `to` of NULL. Called once nothing but writing can fail, so that a mistyped
+    // request empties no file.
+    tine_error *(*open_output)(void *context, FILE **out);
+    void *output_context;
 } tine_report_request;
 
 void tine_report_request_release(tine_report_request *request);
@@ -56,11 +62,17 @@ void tine_report_request_release(tine_report_request *request);
 // What a report works from.
 typedef struct {
     const tine_report_request *request;
-    const tine_result *result;
-    tine_query *query;      // With the request's selection.
-    tine_grouping grouping; // As requested, so perhaps empty.
-    FILE *to;
+    const tine_result *result; // With `query`, NULL when results are compared.
+    tine_query *query;         // With the request's selection.
+    tine_grouping grouping;    // As requested, so perhaps empty.
+    FILE *to;                  // May be NULL: see tine_report_output().
 } tine_report_job;
+
+// Where the job writes. Ask as late as possible.
+tine_error *tine_report_output(const tine_report_job *job, FILE **out);
+
+// If a job has no `rows`, says why through a notice.
+void tine_report_explain_empty(const tine_report_job *job, size_t rows);
 
 // The parts of a request that a report heeds. Giving it any other is an error.
 enum tine_report_ability {
@@ -74,6 +86,8 @@ enum tine_report_ability {
     TINE_REPORT_FUNCTION = 1 << 7,
     TINE_REPORT_SOURCE = 1 << 8,
     TINE_REPORT_COMPARES = 1 << 9,
+    TINE_REPORT_TABULAR = TINE_REPORT_GROUPS | TINE_REPORT_COLUMNS | TINE_REPORT_SORTS |
+                          TINE_REPORT_LIMITS | TINE_REPORT_SHOWS_AS | TINE_REPORT_FILTERS,
 };
 
 typedef struct {
@@ -85,6 +99,9 @@ typedef struct {
 
 // Ends with NULL.
 extern const tine_report *const tine_reports[];
+
+// An error offers the nearest names.
+tine_error *tine_report_find(const char *name, const tine_report **out);
 
 // Opens the results and writes the report. After any error but one of writing, `to` is untouched.
 tine_error *tine_report_write(const tine_report_request *request, FILE *to);

@@ -9,6 +9,7 @@ enum tine_field_kind {
     TINE_FIELD_UNMEASURED, // Empty in CSV, null in JSON, "n/a" in text.
     TINE_FIELD_TEXT,       // `text`, raw.
     TINE_FIELD_COUNT,      // `count`
+    TINE_FIELD_ID,         // `count`, without commas: a line number, a pid.
     TINE_FIELD_ADDRESS,    // `count`
     TINE_FIELD_SECONDS,    // `number`, and so for the rest.
     TINE_FIELD_PERCENT,
@@ -29,6 +30,7 @@ typedef struct {
 #define TINE_UNMEASURED ((tine_field){.kind = TINE_FIELD_UNMEASURED})
 #define TINE_TEXT(value) ((tine_field){.kind = TINE_FIELD_TEXT, .text = (value)})
 #define TINE_INTEGER(value) ((tine_field){.kind = TINE_FIELD_COUNT, .count = (value)})
+#define TINE_ID(value) ((tine_field){.kind = TINE_FIELD_ID, .count = (value)})
 #define TINE_ADDRESS(value) ((tine_field){.kind = TINE_FIELD_ADDRESS, .count = (value)})
 #define TINE_SECONDS(nanoseconds) ((tine_field){.kind = TINE_FIELD_SECONDS, .number = (double)(nanoseconds) / 1e9})
 #define TINE_PERCENT(value) ((tine_field){.kind = TINE_FIELD_PERCENT, .number = (value)})
@@ -37,13 +39,14 @@ typedef struct {
 
 enum tine_column_flag {
     TINE_COLUMN_KEY = 1 << 0,        // -column keeps it.
-    TINE_COLUMN_OPTIONAL = 1 << 1,   // Shown only when -column gives its whole title.
+    TINE_COLUMN_OPTIONAL = 1 << 1,   // Only in JSON, or when -column gives its whole title.
     TINE_COLUMN_UNMEASURED = 1 << 2, // Text leaves it out, unless asked for or run as vtune.
     TINE_COLUMN_EXPENDABLE = 1 << 3, // Dropped, from the right, when text does not fit.
     TINE_COLUMN_SYMBOL = 1 << 4,     // Shortened as the name of a function is.
     TINE_COLUMN_INDENTED = 1 << 5,   // By the depth of its row.
     TINE_COLUMN_SELF = 1 << 6,       // -column knows it as "TITLE:Self".
     TINE_COLUMN_FOR_TEXT = 1 << 7,   // As OPTIONAL, but text shows it unless run as vtune.
+    TINE_COLUMN_SIGNED = 1 << 8,     // Text puts + before what is above zero.
 };
 
 typedef struct {
@@ -64,6 +67,8 @@ typedef struct tine_sheet {
     // gives it as "Depth".
     uint32_t (*depth)(const struct tine_sheet *sheet, size_t row);
     bool limits_top_rows; // -limit counts only the rows of depth 0.
+    // Text prints these as they are, before and after the table. Either may be NULL.
+    const char *heading, *footer;
 
     TINE_VEC(tine_field) fields;
     tine_arena arena; // For any text that the sheet should own.
@@ -76,6 +81,9 @@ void tine_sheet_row(tine_sheet *sheet, const tine_field *fields);
 
 void tine_sheet_release(tine_sheet *sheet);
 #define TINE_AUTO_SHEET __attribute__((cleanup(tine_sheet_release))) tine_sheet
+
+// Whether -column or a sort gives the whole of `title`: for a column that is costly to fill.
+bool tine_sheet_is_asked_for(const tine_report_request *request, const char *title);
 
 // Applies the request's columns, sorts and limit, and writes the sheet in its format. Uses only
 // `request`, `to` and, if it is not NULL, `result` of the job.

@@ -1,0 +1,59 @@
+#include "profile/quality.h"
+
+#include "profile/query_state.h"
+
+const tine_function *tine_result_function_at(const tine_result *result, tine_frame_id frame)
+{
+    const tine_symbols *symbols = result->symbols;
+    tine_frame_symbols named = symbols->frames.items[frame.index];
+    tine_location outermost = symbols->locations.items[named.first + named.count - 1];
+    return &symbols->functions.items[outermost.function.index];
+}
+
+static void weigh_samples(tine_query *query, tine_quality *quality, uint64_t *stacks)
+{
+    const tine_samples *samples = &query->trace->samples;
+    bool takes_all = !query->filters && !query->selection.begin && !query->selection.end;
+    for (size_t i = 0; i < samples->count; i++) {
+        tine_point point;
+        if (samples->event[i] != query->result->main_event.index ||
+            !(takes_all || tine_query_sample(query, i, &point)))
+            continue;
+        quality->sample_count++;
+        quality->stacks[samples->quality[i]] += samples->weight[i];
+        stacks[samples->stack[i].index] += samples->weight[i];
+    }
+}
+
+void tine_query_quality(tine_query *query, tine_quality *out)
+{
+    const tine_trace *trace = query->trace;
+    *out = (tine_quality){.modules = tine_alloc(trace->modules.count, sizeof *out->modules)};
+    TINE_AUTO_FREE uint64_t *stacks = tine_alloc(trace->stacks.count, sizeof *stacks);
+    weigh_samples(query, out, stacks);
+
+    for (enum tine_stack_quality quality = 0; quality < TINE_STACK_QUALITIES; quality++) {
+        out->sampled += out->stacks[quality];
+        out->truncated += tine_stack_is_truncated(quality) ? out->stacks[quality] : 0;
+    }
+    for (size_t stack = 0; stack < trace->stacks.count; stack++) {
+        if (!stacks[stack])
+            continue;
+        tine_frame_id frame = trace->stacks.items[stack].frame;
+        tine_module_id module = trace->frames.items[frame.index].module;
+        enum tine_module_kind kind = trace->modules.items[module.index].kind;
+        bool is_named = tine_result_function_at(query->result, frame)->is_named;
+        out->modules[module.index] += stacks[stack];
+        out->unnamed += is_named ? 0 : stacks[stack];
+        out->unnamed_dynamic += !is_named && kind == TINE_MODULE_DYNAMIC ? stacks[stack] : 0;
+        out->kernel += kind == TINE_MODULE_KERNEL ? stacks[stack] : 0;
+    }
+    TINE_EACH (loss, &trace->losses)
+        if (!loss->event.index || loss->event.index == query->result->main_event.index)
+            out->lost_count += loss->count;
+}
+
+void tine_quality_release(tine_quality *quality)
+{
+    free(quality->modules);
+}

@@ -1,0 +1,53 @@
+// Text, CSV, JSON and HTML, in pieces from which sheets and the summary are both written.
+#ifndef TINE_REPORT_FORMAT_FORMATS_H
+#define TINE_REPORT_FORMAT_FORMATS_H
+
+#include "base/text.h"
+#include "report/layout.h"
+
+// Gathers text, and writes it a block at a time. Whoever closes the file reports a failed write.
+typedef struct {
+    const tine_report_job *job;
+    FILE *file;
+    tine_buffer text;
+    bool has_failed; // Long loops stop at this.
+    tine_buffer scratch, escaped;
+    bool follows_value; // In JSON, so that a comma comes next.
+} tine_printer;
+
+tine_error *tine_printer_open(const tine_report_job *job, tine_printer *out);
+void tine_printer_end_line(tine_printer *printer);
+void tine_printer_close(tine_printer *printer);
+void tine_printer_repeat(tine_printer *printer, char character, size_t count);
+
+// Both append a field, escaped. People get "1,234", "0.560s" and "12.3%"; programs get every
+// digit and no unit. `flags` are those of its column.
+void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags);
+void tine_field_for_programs(tine_buffer *to, tine_field field);
+
+void tine_plain_table(tine_printer *printer, const tine_layout *layout);
+// Writes raw `text`, with `lead` before each line, broken at spaces to fit the request's width.
+void tine_plain_paragraph(tine_printer *printer, const char *lead, const char *text);
+
+void tine_csv_record(tine_printer *printer, const tine_field *fields, size_t count);
+// `lead` starts each record, unless it is empty.
+void tine_csv_table(tine_printer *printer, const tine_layout *layout, tine_field lead);
+
+// Opens the outermost object, with the members that every report has.
+void tine_json_begin(tine_printer *printer);
+void tine_json_end(tine_printer *printer);
+// A value must follow.
+void tine_json_member(tine_printer *printer, const char *name);
+void tine_json_value(tine_printer *printer, tine_field field);
+// '{' or '[', and '}' or ']'.
+void tine_json_open(tine_printer *printer, char bracket);
+void tine_json_close(tine_printer *printer, char bracket);
+void tine_json_columns(tine_printer *printer, const tine_layout *layout);
+void tine_json_rows(tine_printer *printer, const tine_layout *layout);
+
+void tine_html_begin(tine_printer *printer);
+void tine_html_end(tine_printer *printer);
+void tine_html_field(tine_printer *printer, tine_field field, unsigned flags);
+void tine_html_table(tine_printer *printer, const tine_layout *layout);
+
+#endif

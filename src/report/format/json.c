@@ -1,0 +1,148 @@
+// Written as it is made, since a tree of a million rows would not fit in memory as objects.
+#include "report/format/formats.h"
+
+#include <math.h>
+
+static void separate(tine_printer *printer)
+{
+    if (printer->follows_value)
+        tine_buffer_puts(&printer->text, ", ");
+    printer->follows_value = true;
+}
+
+// The next value starts a line.
+static void break_line(tine_printer *printer)
+{
+    if (printer->follows_value)
+        TINE_PUSH(&printer->text, ',');
+    printer->follows_value = false;
+    tine_printer_end_line(printer);
+}
+
+void tine_json_value(tine_printer *printer, tine_field field)
+{
+    separate(printer);
+    if (field.kind < TINE_FIELD_TEXT ||
+        (field.kind >= TINE_FIELD_SECONDS && !isfinite(field.number))) {
+        tine_buffer_puts(&printer->text, "null");
+        return;
+    }
+    if (field.kind != TINE_FIELD_TEXT && field.kind != TINE_FIELD_ADDRESS) {
+        tine_field_for_programs(&printer->text, field);
+        return;
+    }
+    // Escaped text is valid UTF-8 without control characters, which leaves these two.
+    printer->escaped.count = 0;
+    tine_field_for_programs(&printer->escaped, field);
+    TINE_PUSH(&printer->text, '"');
+    for (const char *at = tine_buffer_string(&printer->escaped); *at;) {
+        size_t plain = strcspn(at, "\"\\");
+        tine_buffer_append(&printer->text, at, plain);
+        if (*(at += plain)) {
+            TINE_PUSH(&printer->text, '\\');
+            TINE_PUSH(&printer->text, (uint8_t)*at++);
+        }
+    }
+    TINE_PUSH(&printer->text, '"');
+}
+
+static void put_name(tine_printer *printer, const char *name)
+{
+    tine_json_value(printer, TINE_TEXT(name));
+    tine_buffer_puts(&printer->text, ": ");
+    printer->follows_value = false;
+}
+
+void tine_json_member(tine_printer *printer, const char *name)
+{
+    break_line(printer);
+    put_name(printer, name);
+}
+
+static void put_pair(tine_printer *printer, const char *name, tine_field value)
+{
+    put_name(printer, name);
+    tine_json_value(printer, value);
+}
+
+void tine_json_open(tine_printer *printer, char bracket)
+{
+    separate(printer);
+    TINE_PUSH(&printer->text, (uint8_t)bracket);
+    printer->follows_value = false;
+}
+
+void tine_json_close(tine_printer *printer, char bracket)
+{
+    TINE_PUSH(&printer->text, (uint8_t)bracket);
+    printer->follows_value = true;
+}
+
+void tine_json_begin(tine_printer *printer)
+{
+    const tine_result *result = printer->job->result;
+    tine_json_open(printer, '{');
+    put_pair(printer, "report", TINE_TEXT(printer->job->request->name));
+    if (!result)
+        return;
+    tine_json_member(printer, "result");
+    tine_json_open(printer, '{');
+    put_pair(printer, "path", TINE_TEXT(result->dir));
+    put_pair(printer, "state", TINE_TEXT(tine_result_state(result)));
+    put_pair(printer, "damaged_bytes", TINE_INTEGER(result->trace->damaged_bytes));
+    tine_json_close(printer, '}');
+}
+
+void tine_json_end(tine_printer *printer)
+{
+    tine_buffer_puts(&printer->text, "\n}\n");
+}
+
+static tine_field unit_of(tine_printer *printer, const tine_layout *layout, size_t column)
+{
+    enum {
+        ROWS_LOOKED_AT = 1000
+    };
+    static const char *const units[] = {
+        [TINE_FIELD_COUNT] = "count",
+        [TINE_FIELD_SECONDS] = "seconds",
+        [TINE_FIELD_PERCENT] = "percent",
+        [TINE_FIELD_NUMBER] = NULL,
+    };
+    for (size_t row = 0; row < TINE_MIN(layout->row_count, (size_t)ROWS_LOOKED_AT); row++) {
+        const char *unit = units[tine_layout_field(layout, row, column, &printer->scratch).kind];
+        if (unit)
+            return TINE_TEXT(unit);
+    }
+    return TINE_EMPTY;
+}
+
+void tine_json_columns(tine_printer *printer, const tine_layout *layout)
+{
+    tine_json_member(printer, "columns");
+    tine_json_open(printer, '[');
+    for (size_t column = 0; column < layout->columns.count; column++) {
+        break_line(printer);
+        tine_json_open(printer, '{');
+        put_pair(printer, "title", TINE_TEXT(tine_layout_column(layout, column)->title));
+        put_pair(printer, "unit", unit_of(printer, layout, column));
+        tine_json_close(printer, '}');
+    }
+    tine_json_close(printer, ']');
+}
+
+void tine_json_rows(tine_printer *printer, const tine_layout *layout)
+{
+    tine_json_open(printer, '[');
+    for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
+        break_line(printer);
+        tine_json_open(printer, '{');
+        if (layout->sheet->depth)
+            put_pair(printer, "Depth", TINE_ID(tine_layout_depth(layout, row)));
+        for (size_t column = 0; column < layout->columns.count; column++)
+            put_pair(printer, tine_layout_column(layout, column)->title,
+                     tine_layout_field(layout, row, column, &printer->scratch));
+        tine_json_close(printer, '}');
+    }
+    tine_json_close(printer, ']');
+}

@@ -1,0 +1,215 @@
+// Tables and paragraphs as text, fitted to a width if there is one.
+#include "report/format/formats.h"
+#include "report/format/shorten.h"
+
+#include <inttypes.h>
+
+enum {
+    GAP = 2,
+    // Where nothing may be cut, a wider value pushes its own row along, and not every row.
+    WIDEST_PADDED = 160,
+    NARROWEST_KEY = 24,
+    NARROWEST_TEXT = 10,
+    // A deeper row gives its depth as a number, to leave this much for its name.
+    ROOM_FOR_NAME = 28,
+};
+
+typedef struct {
+    size_t index, width;
+    const tine_column *column;
+    bool is_number;
+} shown;
+typedef TINE_VEC(shown) shown_list;
+
+// The text of a cell, in `printer->escaped`. Line 0 is the titles.
+static tine_field render(tine_printer *printer, const tine_layout *layout, size_t line,
+                         const shown *column)
+{
+    tine_field field = line ? tine_layout_field(layout, line - 1, column->index, &printer->scratch)
+                            : TINE_TEXT(column->column->title);
+    printer->escaped.count = 0;
+    tine_field_for_people(&printer->escaped, field, column->column->flags);
+    return field;
+}
+
+static void measure(tine_printer *printer, const tine_layout *layout, shown_list *to)
+{
+    for (size_t i = 0; i < layout->columns.count; i++)
+        TINE_PUSH(to, (shown){.index = i, .column = tine_layout_column(layout, i)});
+    for (size_t line = 0; line <= layout->row_count; line++) {
+        TINE_EACH (column, to) {
+            enum tine_field_kind kind = render(printer, layout, line, column).kind;
+            size_t width = tine_shorten_width(tine_buffer_bytes(&printer->escaped));
+            width += line ? tine_layout_indent(layout, line - 1, column->index) : 0;
+            column->width = TINE_MAX(column->width, width);
+            column->is_number |= kind > TINE_FIELD_TEXT || kind == TINE_FIELD_UNMEASURED;
+        }
+    }
+}
+
+static size_t total_width(const shown_list *columns)
+{
+    size_t total = 0;
+    TINE_EACH (column, columns)
+        total += column->width + (total ? GAP : 0);
+    return total;
+}
+
+static void drop(shown_list *columns, size_t index)
+{
+    columns->count--;
+    memmove(columns->items + index, columns->items + index + 1,
+            (columns->count - index) * sizeof *columns->items);
+}
+
+static void drop_expendable(shown_list *columns, unsigned flags, size_t width)
+{
+    for (size_t i = columns->count; i-- > 0 && total_width(columns) > width;)
+        if ((columns->items[i].column->flags & flags) == flags)
+            drop(columns, i);
+}
+
+// Takes from the widest text each time, counting a key as half as wide as it is.
+static void narrow(shown_list *columns, size_t width, size_t least_key, size_t least_text)
+{
+    for (size_t total = total_width(columns); total > width; total--) {
+        shown *widest = NULL;
+        size_t most = 0;
+        TINE_EACH (column, columns) {
+            bool is_key = column->column->flags & TINE_COLUMN_KEY;
+            size_t weighed = column->width * (is_key ? 1 : 2);
+            if (!column->is_number && column->width > (is_key ? least_key : least_text) &&
+                weighed > most) {
+                widest = column;
+                most = weighed;
+            }
+        }
+        if (!widest)
+            return;
+        widest->width--;
+    }
+}
+
+static void fit(shown_list *columns, const tine_report_request *request)
+{
+    size_t width = request->width;
+    TINE_EACH (column, columns)
+        column->width = TINE_MIN(column->width, width ? width : WIDEST_PADDED);
+    if (!width)
+        return;
+    if (!request->columns.count) {
+        drop_expendable(columns, TINE_COLUMN_EXPENDABLE | TINE_COLUMN_SYMBOL, width);
+        drop_expendable(columns, TINE_COLUMN_UNMEASURED, width);
+        drop_expendable(columns, TINE_COLUMN_EXPENDABLE, width);
+    }
+    narrow(columns, width, NARROWEST_KEY, NARROWEST_TEXT);
+    size_t before = columns->count, keys = 0;
+    TINE_EACH (column, columns)
+        keys += (column->column->flags & TINE_COLUMN_KEY) != 0;
+    for (size_t i = before; i-- > 0 && total_width(columns) > width && columns->count > keys + 1;)
+        if (!(columns->items[i].column->flags & TINE_COLUMN_KEY))
+            drop(columns, i);
+    narrow(columns, width, 1, 1);
+    if (columns->count < before)
+        tine_progress_notice(
+            request->progress, "%zu more %s not fit: choose with -column, or add -report-width 0",
+            before - columns->count, before - columns->count == 1 ? "column does" : "columns do");
+}
+
+// Returns the cells used.
+static size_t put_indent(tine_printer *printer, uint32_t depth, size_t width, bool is_fitted)
+{
+    size_t most = width - TINE_MIN(width * 2 / 3, (size_t)ROOM_FOR_NAME);
+    if (!is_fitted || depth <= most) {
+        tine_printer_repeat(printer, ' ', depth);
+        return depth;
+    }
+    char label[16];
+    size_t size = (size_t)snprintf(label, sizeof label, "[%" PRIu32 "] ", depth);
+    size = size <= most ? size : 0;
+    tine_printer_repeat(printer, ' ', most - size);
+    tine_buffer_append(&printer->text, label, size);
+    return most;
+}
+
+static void put_cell(tine_printer *printer, const tine_layout *layout, size_t line,
+                     const shown *column)
+{
+    bool is_fitted = layout->request->width;
+    tine_buffer *text = &printer->escaped;
+    uint32_t depth = line ? tine_layout_indent(layout, line - 1, column->index) : 0;
+    size_t used = put_indent(printer, depth, column->width, is_fitted);
+    bool may_shorten = render(printer, layout, line, column).kind == TINE_FIELD_TEXT && is_fitted;
+    if (may_shorten && column->column->flags & TINE_COLUMN_SYMBOL)
+        tine_shorten_symbol(text, column->width - used);
+    else if (may_shorten)
+        tine_shorten_text(text, column->width - used);
+
+    used += tine_shorten_width(tine_buffer_bytes(text));
+    size_t padding = column->width - TINE_MIN(used, column->width);
+    tine_printer_repeat(printer, ' ', column->is_number ? padding : 0);
+    tine_buffer_append(&printer->text, text->items, text->count);
+    tine_printer_repeat(printer, ' ', (column->is_number ? 0 : padding) + GAP);
+}
+
+// An empty row keeps one space: to gprof2dot that ends an entry, and an empty line does not.
+static void end_row(tine_printer *printer, size_t start)
+{
+    while (printer->text.count > start + 1 && printer->text.items[printer->text.count - 1] == ' ')
+        printer->text.count--;
+    tine_printer_end_line(printer);
+}
+
+void tine_plain_table(tine_printer *printer, const tine_layout *layout)
+{
+    TINE_AUTO_VEC shown_list columns = {0};
+    measure(printer, layout, &columns);
+    fit(&columns, layout->request);
+    for (size_t line = 0; line <= layout->row_count && !printer->has_failed; line++) {
+        size_t start = printer->text.count;
+        TINE_EACH (column, &columns)
+            put_cell(printer, layout, line, column);
+        end_row(printer, start);
+        if (line)
+            continue;
+        start = printer->text.count;
+        TINE_EACH (column, &columns) {
+            tine_printer_repeat(printer, '-', column->width);
+            tine_printer_repeat(printer, ' ', GAP);
+        }
+        end_row(printer, start);
+    }
+}
+
+// How many bytes of `text` go on a line of `room` cells.
+static size_t line_size(tine_bytes text, size_t room)
+{
+    size_t size = tine_shorten_prefix(text, room);
+    for (size_t space = size; size < text.size && space > 0; space--)
+        if (text.data[space] == ' ')
+            return space;
+    return size;
+}
+
+void tine_plain_paragraph(tine_printer *printer, const char *lead, const char *text)
+{
+    enum {
+        HANGING = 4,
+        LEAST_ROOM = 8
+    };
+    TINE_AUTO_FREE char *escaped = tine_text_escaped(text);
+    size_t width = printer->job->request->width, hanging = 0;
+    tine_bytes left = {(const uint8_t *)escaped, strlen(escaped)};
+    do {
+        size_t taken = strlen(lead) + hanging;
+        size_t size =
+            width ? line_size(left, TINE_MAX(width, taken + LEAST_ROOM) - taken) : left.size;
+        tine_buffer_puts(&printer->text, lead);
+        tine_printer_repeat(printer, ' ', hanging);
+        tine_buffer_append(&printer->text, left.data, size);
+        tine_printer_end_line(printer);
+        size += size < left.size && left.data[size] == ' ';
+        left = (tine_bytes){left.data + size, left.size - size};
+        hanging = lead[strspn(lead, " ")] ? 0 : HANGING;
+    } while (left.size);
+}

@@ -1,0 +1,132 @@
+#include "report/format/formats.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    BLOCK_SIZE = 1 << 16
+};
+
+tine_error *tine_printer_open(const tine_report_job *job, tine_printer *out)
+{
+    *out = (tine_printer){.job = job};
+    return tine_report_output(job, &out->file);
+}
+
+static void flush(tine_printer *printer)
+{
+    if (printer->text.count)
+        printer->has_failed |= !fwrite(printer->text.items, printer->text.count, 1, printer->file);
+    printer->text.count = 0;
+}
+
+void tine_printer_end_line(tine_printer *printer)
+{
+    TINE_PUSH(&printer->text, '\n');
+    if (printer->text.count >= BLOCK_SIZE)
+        flush(printer);
+}
+
+void tine_printer_close(tine_printer *printer)
+{
+    flush(printer);
+    TINE_RELEASE(&printer->text);
+    TINE_RELEASE(&printer->scratch);
+    TINE_RELEASE(&printer->escaped);
+}
+
+void tine_printer_repeat(tine_printer *printer, char character, size_t count)
+{
+    TINE_RESERVE(&printer->text, count);
+    memset(printer->text.items + printer->text.count, character, count);
+    printer->text.count += count;
+}
+
+// printf would take most of the time of a large report.
+static void put_digits(tine_buffer *to, uint64_t value, int least, bool has_commas)
+{
+    char text[32], *at = text + sizeof text;
+    for (int digits = 0; value || digits < least; digits++, value /= 10) {
+        if (has_commas && digits && digits % 3 == 0)
+            *--at = ',';
+        *--at = (char)('0' + value % 10);
+    }
+    tine_buffer_append(to, at, (size_t)(text + sizeof text - at));
+}
+
+// Rounds to `most` decimals, then drops final zeros down to `least`.
+static void put_decimal(tine_buffer *to, double value, int least, int most)
+{
+    uint64_t scale = 1;
+    for (int i = 0; i < most; i++)
+        scale *= 10;
+    double scaled = fabs(value) * (double)scale + 0.5;
+    if (!(scaled < 1e19)) {
+        tine_buffer_printf(to, "%.1f", value);
+        return;
+    }
+    uint64_t units = (uint64_t)scaled, fraction = units % scale;
+    if (value < 0 && units)
+        TINE_PUSH(to, '-');
+    put_digits(to, units / scale, 1, false);
+    TINE_PUSH(to, '.');
+    for (; most > least && fraction % 10 == 0; most--)
+        fraction /= 10;
+    put_digits(to, fraction, most, false);
+}
+
+void tine_field_for_programs(tine_buffer *to, tine_field field)
+{
+    switch (field.kind) {
+    case TINE_FIELD_EMPTY:
+    case TINE_FIELD_UNMEASURED:
+        break;
+    case TINE_FIELD_TEXT:
+        tine_text_escape(to, field.text);
+        break;
+    case TINE_FIELD_COUNT:
+    case TINE_FIELD_ID:
+        put_digits(to, field.count, 1, false);
+        break;
+    case TINE_FIELD_ADDRESS:
+        tine_buffer_printf(to, "0x%" PRIx64, field.count);
+        break;
+    case TINE_FIELD_SECONDS:
+        put_decimal(to, field.number, field.number == 0 ? 1 : 6, 9);
+        break;
+    case TINE_FIELD_PERCENT:
+    case TINE_FIELD_NUMBER:
+        put_decimal(to, field.number, 1, 6);
+        break;
+    }
+}
+
+void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags)
+{
+    if (flags & TINE_COLUMN_SIGNED && field.kind >= TINE_FIELD_SECONDS && field.number > 0)
+        TINE_PUSH(to, '+');
+    switch (field.kind) {
+    case TINE_FIELD_UNMEASURED:
+        tine_buffer_puts(to, "n/a");
+        break;
+    case TINE_FIELD_COUNT:
+        put_digits(to, field.count, 1, true);
+        break;
+    case TINE_FIELD_SECONDS:
+        if (field.number == 0)
+            TINE_PUSH(to, '0');
+        else
+            put_decimal(to, field.number, 3, 3);
+        TINE_PUSH(to, 's');
+        break;
+    case TINE_FIELD_PERCENT:
+        put_decimal(to, field.number, 1, 1);
+        TINE_PUSH(to, '%');
+        break;
+    case TINE_FIELD_NUMBER:
+        put_decimal(to, field.number, 1, 3);
+        break;
+    default:
+        tine_field_for_programs(to, field);
+    }
+}

@@ -1,0 +1,16 @@
+// Every report, in the order of the help.
+#include "report/report.h"
+
+// clang-format off
+#define REPORTS(ROW) \
+    ROW(summary) \
+    ROW(hotspots) \
+    ROW(callstacks) \
+    ROW(top_down) \
+    ROW(hw_events)
+// clang-format on
+
+#define DECLARE(id) extern const tine_report tine_report_##id;
+#define ADDRESS(id) &tine_report_##id,
+REPORTS(DECLARE)
+const tine_report *const tine_reports[] = {REPORTS(ADDRESS) NULL};

@@ -1,0 +1,327 @@
+// The run at a glance: its times, its hottest functions, and how far the data can be trusted.
+#include "base/map.h"
+#include "base/os/file.h"
+#include "base/text.h"
+#include "profile/statistics.h"
+#include "report/grid.h"
+#include "report/outline.h"
+#include "trace/result_dir.h"
+
+#include <inttypes.h>
+
+enum {
+    TOP_ROWS = 5
+};
+
+typedef struct {
+    const tine_report_job *job;
+    const tine_result *result;
+    tine_table *functions;
+    uint64_t unsampled; // What the filters keep of it.
+    tine_quality quality;
+    tine_findings findings;
+
+    tine_outline outline;
+    tine_sheet top, marks;
+    tine_arena arena;
+} summary;
+
+static void summary_release(summary *s)
+{
+    tine_table_free(s->functions);
+    tine_quality_release(&s->quality);
+    tine_findings_release(&s->findings);
+    TINE_RELEASE(&s->outline);
+    tine_sheet_release(&s->top);
+    tine_sheet_release(&s->marks);
+    tine_arena_release(&s->arena);
+}
+
+#define ADD(...) TINE_PUSH(&s->outline, (tine_outline_item){.level = __VA_ARGS__})
+#define FORMAT(...) tine_arena_format(&s->arena, __VA_ARGS__)
+
+static tine_field text_if_known(const char *text)
+{
+    return *text ? TINE_TEXT(text) : TINE_UNMEASURED;
+}
+
+static bool is_filtered(const summary *s)
+{
+    const tine_selection *selection = &s->job->request->selection;
+    return selection->filters.count || selection->begin || selection->end;
+}
+
+static void add_advice(summary *s, bool comes_first)
+{
+    TINE_EACH (finding, &s->findings.list)
+        if (finding->comes_first == comes_first && !s->job->request->hides_issues)
+            ADD(0, .advice = finding);
+}
+
+// exec gives a thread a second record, and it is still one thread.
+static size_t count_threads(const tine_trace *trace)
+{
+    TINE_AUTO_MAP seen = {0};
+    for (size_t i = 1; i < trace->threads.count; i++)
+        tine_map_set(&seen, trace->threads.items[i].tid, 0, 1);
+    return seen.count;
+}
+
+static void add_cpu_time(summary *s)
+{
+    static const char *const kinds[][2] = {{"effective_time", "Effective Time"},
+                                           {"spin_time", "Spin Time"},
+                                           {"overhead_time", "Overhead Time"}};
+    const tine_totals *totals = &s->result->trace->totals;
+    ADD(1, "cpu_time", "CPU Time", TINE_SECONDS(s->functions->whole->weight),
+        is_filtered(s) ? "filtered" : NULL);
+    for (size_t i = 0; i < TINE_COUNT(kinds); i++)
+        ADD(2, kinds[i][0], kinds[i][1], TINE_UNMEASURED, "not classified", .is_minor = true);
+    if (!(totals->flags & TINE_TOTALS_HAS_CPU) || is_filtered(s))
+        return;
+    ADD(2, "user_time", "User Time", TINE_SECONDS(totals->user_cpu));
+    ADD(2, "system_time", "System Time", TINE_SECONDS(totals->system_cpu));
+}
+
+static void add_times(summary *s)
+{
+    const tine_result *result = s->result;
+    const tine_totals *totals = &result->trace->totals;
+    ADD(0, "elapsed_time", "Elapsed Time",
+        totals->elapsed ? TINE_SECONDS(totals->elapsed) : TINE_UNMEASURED);
+    bool is_time = tine_result_is_cpu_time(result, result->main_event);
+    if (is_time)
+        add_cpu_time(s);
+    for (size_t i = is_time; i < result->events.count; i++) {
+        tine_event_id event = result->events.items[i];
+        const char *title = tine_grid_event_title(result, event, &s->arena);
+        ADD(1, FORMAT("event:%s", title), title,
+            tine_grid_weight(result, event, s->functions->whole[i].weight));
+    }
+    size_t threads = count_threads(result->trace);
+    ADD(1, "thread_count", "Total Thread Count", threads ? TINE_INTEGER(threads) : TINE_UNMEASURED);
+    ADD(1, "paused_time", "Paused Time", TINE_SECONDS(totals->paused));
+
+    size_t cpus = result->trace->cpus.count;
+    if (!is_time || !cpus || totals->elapsed <= totals->paused || is_filtered(s))
+        return;
+    double busy = (double)s->functions->whole->weight / (double)(totals->elapsed - totals->paused);
+    ADD(1, "cpu_utilization_percent", "CPU Utilization", TINE_PERCENT(100 * busy / (double)cpus),
+        FORMAT("%.3f out of %zu logical CPUs", busy, cpus));
+}
+
+static void add_top_row(summary *s, const char *function, const char *module, const tine_sum *sum)
+{
+    const tine_sum *whole = s->functions->whole;
+    tine_interval interval;
+    bool has_interval = *module && tine_share_interval(sum, whole, s->unsampled, &interval);
+    tine_sheet_row(&s->top, (tine_field[]){
+                                TINE_TEXT(function),
+                                TINE_TEXT(*module ? module : "N/A"),
+                                tine_grid_weight(s->result, s->result->main_event, sum->weight),
+                                TINE_PERCENT(tine_percent(sum->weight, whole->weight)),
+                                has_interval ? TINE_PERCENT(100 * interval.low) : TINE_EMPTY,
+                                has_interval ? TINE_PERCENT(100 * interval.high) : TINE_EMPTY,
+                            });
+}
+
+static void add_top(summary *s)
+{
+    const tine_result *result = s->result;
+    const tine_report_request *request = s->job->request;
+    bool is_time = tine_result_is_cpu_time(result, result->main_event);
+    const char *share = request->is_vtune || request->format == TINE_FORMAT_CSV ? "(%)" : "";
+    tine_sheet_column(&s->top, "Function", TINE_COLUMN_KEY | TINE_COLUMN_SYMBOL);
+    tine_sheet_column(&s->top, "Module", 0);
+    tine_sheet_column(&s->top, tine_grid_event_title(result, result->main_event, &s->arena), 0);
+    tine_sheet_column(&s->top,
+                      FORMAT("%% of %s%s", is_time ? "CPU Time" : "Total",
+                             request->format == TINE_FORMAT_JSON ? "" : share),
+                      0);
+    tine_sheet_column(&s->top, "95% Low", 0);
+    tine_sheet_column(&s->top, "95% High", 0);
+
+    tine_sum others = {0};
+    for (size_t row = 0; row < s->functions->rows.count; row++) {
+        const tine_sum *sum = tine_table_sums(s->functions, row);
+        tine_site site = tine_query_leaf(s->job->query, s->functions->rows.items[row].path);
+        const tine_module *module = &result->trace->modules.items[site.function->module.index];
+        if (row >= (request->limit ? request->limit : TOP_ROWS))
+            tine_sum_add(&others, sum);
+        else if (sum->weight)
+            add_top_row(s, site.function->name,
+                        site.kind == TINE_SITE_MARKER ? "" : tine_module_name(module), sum);
+    }
+    if (others.weight)
+        add_top_row(s, "[Others]", "", &others);
+    ADD(0, "top_hotspots", "Top Hotspots", .table = &s->top, .is_minor = !s->top.row_count);
+}
+
+static void add_marks(summary *s)
+{
+    static const char *const kinds[] = {"mark", "pause", "resume"};
+    tine_sheet_column(&s->marks, "Time", TINE_COLUMN_KEY);
+    tine_sheet_column(&s->marks, "Kind", 0);
+    tine_sheet_column(&s->marks, "Label", 0);
+    TINE_EACH (mark, &s->result->trace->marks)
+        tine_sheet_row(&s->marks,
+                       (tine_field[]){TINE_SECONDS(mark->time), TINE_TEXT(kinds[mark->kind]),
+                                      TINE_TEXT(mark->label)});
+    if (s->marks.row_count || s->job->request->format == TINE_FORMAT_JSON)
+        ADD(0, "marks", "Marks", .table = &s->marks);
+}
+
+static tine_field share_of_samples(const summary *s, uint64_t weight)
+{
+    return s->quality.sampled ? TINE_PERCENT(tine_percent(weight, s->quality.sampled))
+                              : TINE_UNMEASURED;
+}
+
+static void add_stack_quality(summary *s)
+{
+    const uint64_t *stacks = s->quality.stacks;
+    bool is_empty = !s->quality.sampled;
+    ADD(1, "exact_percent", "Exact Stacks", share_of_samples(s, stacks[TINE_STACK_EXACT]),
+        .is_minor = is_empty);
+    ADD(1, "stitched_percent", "Stitched Stacks", share_of_samples(s, stacks[TINE_STACK_STITCHED]),
+        .is_minor = is_empty);
+    ADD(1, "truncated_percent", "Truncated Stacks", share_of_samples(s, s->quality.truncated),
+        .is_minor = is_empty);
+    for (enum tine_stack_quality each = TINE_STACK_NO_RULE; each < TINE_STACK_QUALITIES; each++) {
+        const tine_truncation *reason = tine_truncation_of(each);
+        if (stacks[each])
+            ADD(2, FORMAT("truncated_%s_percent", reason->id), reason->title,
+                share_of_samples(s, stacks[each]));
+    }
+    if (stacks[TINE_STACK_NOT_COLLECTED])
+        ADD(1, "without_stacks_percent", "Stacks Not Collected",
+            share_of_samples(s, stacks[TINE_STACK_NOT_COLLECTED]));
+    ADD(1, "unnamed_percent", "Unnamed Code", share_of_samples(s, s->quality.unnamed),
+        .is_minor = is_empty);
+}
+
+static void add_quality(summary *s)
+{
+    const tine_result *result = s->result;
+    const tine_totals *totals = &result->trace->totals;
+    const tine_quality *quality = &s->quality;
+    const char *reason = result->manifest->collector_reason;
+    ADD(0, "data_quality", "Data Quality");
+    ADD(1, "state", "Result State",
+        TINE_TEXT(FORMAT("%s%s", tine_result_state(result),
+                         result->trace->damaged_bytes ? ", damaged" : "")));
+    ADD(1, "collector", "Collector", text_if_known(result->manifest->collector));
+    if (*reason)
+        ADD(2, "collector_reason", "Reason", TINE_TEXT(reason));
+    uint64_t period = result->trace->events.items[result->main_event.index].period;
+    bool is_timer = period && tine_result_is_cpu_time(result, result->main_event);
+    ADD(1, "samples", "Samples", TINE_INTEGER(quality->sample_count),
+        is_timer ? FORMAT("one in each %.3f ms of CPU time", (double)period / 1e6) : NULL);
+    add_stack_quality(s);
+
+    uint64_t taken = quality->lost_count + quality->sample_count;
+    ADD(1, "lost_samples", "Lost Samples", TINE_INTEGER(quality->lost_count),
+        is_filtered(s) ? "in the whole run"
+                       : FORMAT("%.1f%%", tine_percent(quality->lost_count, taken)));
+    bool has_cpu = totals->flags & TINE_TOTALS_HAS_CPU;
+    ADD(1, "unsampled_time", "Unsampled Time",
+        has_cpu ? TINE_SECONDS(result->unsampled) : TINE_UNMEASURED,
+        !has_cpu ? "the system's account of CPU time was not recorded"
+                 : FORMAT("%.1f%% of %sCPU time",
+                          tine_percent(result->unsampled, result->sampled + result->unsampled),
+                          is_filtered(s) ? "the whole run's " : ""));
+    bool has_own = totals->flags & TINE_TOTALS_HAS_COLLECTOR;
+    ADD(1, "collector_cpu_time", "Collector CPU Time",
+        has_own ? TINE_SECONDS(totals->collector_cpu) : TINE_UNMEASURED,
+        has_own ? NULL : "not recorded");
+}
+
+static uint64_t result_size(const tine_result *result)
+{
+    static const char *const files[] = {TINE_MANIFEST_FILE, TINE_TRACE_FILE, TINE_SYMBOLS_FILE,
+                                        TINE_LOG_FILE};
+    uint64_t size = 0;
+    for (size_t i = 0; i < TINE_COUNT(files); i++) {
+        TINE_AUTO_FREE char *path = tine_path_join(result->dir, files[i]);
+        size += tine_file_examine(path).size;
+    }
+    return size;
+}
+
+static void add_known(summary *s, unsigned level, const char *id, const char *title,
+                      const char *text)
+{
+    ADD(level, id, title, text_if_known(text), .is_minor = !*text);
+}
+
+static void add_platform(summary *s)
+{
+    const tine_result *result = s->result;
+    const tine_manifest *manifest = result->manifest;
+    ADD(0, "collection", "Collection and Platform Info");
+    if (manifest->command.count)
+        add_known(s, 1, "command_line", "Application Command Line",
+                  tine_findings_command_line(result, &s->arena));
+    else
+        add_known(s, 1, "target", "Target", manifest->target);
+    if (strcmp(manifest->collector, "import") != 0)
+        add_known(s, 1, "ending", "Target Status", tine_findings_ending(result, &s->arena));
+    add_known(s, 1, "operating_system", "Operating System", manifest->os);
+    add_known(s, 1, "computer_name", "Computer Name", manifest->host);
+    ADD(1, "result_bytes", "Result Size", TINE_INTEGER(result_size(result)), "bytes");
+    add_known(s, 1, "start_time", "Collection start time", manifest->started);
+    ADD(1, NULL, "Collector Type", text_if_known(manifest->collector), .is_minor = true);
+    size_t cpus = result->trace->cpus.count;
+    ADD(1, NULL, "CPU", .is_minor = !cpus && !*manifest->cpu_name);
+    add_known(s, 2, "cpu_name", "Name", manifest->cpu_name);
+    ADD(2, "logical_cpu_count", "Logical CPU Count", cpus ? TINE_INTEGER(cpus) : TINE_UNMEASURED,
+        .is_minor = !cpus);
+}
+
+// Advice is about the whole run, whatever the filters keep.
+static tine_error *find_issues(summary *s)
+{
+    if (!is_filtered(s)) {
+        tine_findings_of_result(s->result, &s->quality, &s->findings);
+        return NULL;
+    }
+    TINE_AUTO(tine_query) everything = NULL;
+    tine_error *err = tine_query_open(s->result, &(tine_selection){0}, NULL, &everything);
+    if (err)
+        return err;
+    TINE_AUTO_QUALITY quality = {0};
+    tine_query_quality(everything, &quality);
+    tine_findings_of_result(s->result, &quality, &s->findings);
+    return NULL;
+}
+
+static tine_error *write_summary(const tine_report_job *job)
+{
+    __attribute__((cleanup(summary_release))) summary s = {.job = job, .result = job->result};
+    tine_grouping by_function = {.keys = {tine_key_named("function")}, .count = 1};
+    tine_query_quality(job->query, &s.quality);
+    tine_error *err = tine_query_table(job->query, &by_function, &s.functions);
+    if (err || (err = find_issues(&s)))
+        return err;
+    tine_bucket unsampled = {0};
+    tine_query_unsampled(job->query, &unsampled);
+    s.unsampled = unsampled.sum.weight;
+    if (job->request->hides_issues || job->result->trace->samples.count)
+        tine_report_explain_empty(job, s.functions->rows.count);
+
+    add_advice(&s, true);
+    add_times(&s);
+    add_top(&s);
+    add_marks(&s);
+    add_quality(&s);
+    add_advice(&s, false);
+    add_platform(&s);
+    return tine_outline_write(&s.outline, job);
+}
+
+const tine_report tine_report_summary = {
+    .name = "summary",
+    .summary = "times, the top functions, data quality and advice",
+    .abilities = TINE_REPORT_FILTERS | TINE_REPORT_LIMITS,
+    .write = write_summary,
+};
