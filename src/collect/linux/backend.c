@@ -1,0 +1,69 @@
+#include "collect/linux/backend.h"
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void tine_job_note(const tine_job *job, const char *text, const char *remedy)
+{
+    tine_writer_note(job->writer, &(tine_note){text, remedy});
+    tine_progress_notice(job->progress, "%s%s%s", text, remedy ? "; " : "", remedy ? remedy : "");
+}
+
+static tine_error *join_refusals(tine_error *perf, const tine_error *ptrace)
+{
+    tine_error *err =
+        tine_error_new(perf->code, "no collector can run: %s; and %s", perf->cause, ptrace->cause);
+    bool has_both = perf->remedy && ptrace->remedy && strcmp(perf->remedy, ptrace->remedy) != 0;
+    if (has_both)
+        return tine_error_remedy(err, "for perf_event, %s. Or, for ptrace, %s", perf->remedy,
+                                 ptrace->remedy);
+    return perf->remedy || ptrace->remedy
+               ? tine_error_remedy(err, "%s", perf->remedy ? perf->remedy : ptrace->remedy)
+               : err;
+}
+
+tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tine_sampler **sampler,
+                                char **reason)
+{
+    enum tine_collector_choice choice = job->plan->collector;
+    *backend = choice == TINE_COLLECTOR_PTRACE ? &tine_backend_ptrace : &tine_backend_perf;
+    TINE_AUTO(tine_error) refusal = (*backend)->open(job, sampler);
+    if (!refusal) {
+        *reason = tine_format("%s%s", choice == TINE_COLLECTOR_AUTO ? "" : "chosen by the knob; ",
+                              (*sampler)->description);
+        return NULL;
+    }
+    if (choice != TINE_COLLECTOR_AUTO || job->target.kind == TINE_TARGET_SYSTEM ||
+        job->plan->scope == TINE_SCOPE_CPU)
+        return TINE_TAKE(refusal);
+
+    *backend = &tine_backend_ptrace;
+    TINE_AUTO(tine_error) second_refusal = (*backend)->open(job, sampler);
+    if (second_refusal)
+        return join_refusals(refusal, second_refusal);
+    *reason =
+        tine_format("%s; %s. perf_event would sample 5 times as often without stopping threads%s%s",
+                    refusal->cause, (*sampler)->description, refusal->remedy ? ": " : "",
+                    refusal->remedy ? refusal->remedy : "");
+    return NULL;
+}
+
+void tine_backend_make_punctual(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    // Asking for short turns on the CPU gets them sooner (Linux 6.12), and takes no privilege.
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {.size = sizeof attributes,
+                    .nice = getpriority(PRIO_PROCESS, 0),
+                    .runtime = 100 * TINE_MICROSECOND};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+}

@@ -1,0 +1,36 @@
+// What collection.c, which sets a collection up, shares with recording.c, which runs it.
+#ifndef TINE_COLLECT_LINUX_STATE_H
+#define TINE_COLLECT_LINUX_STATE_H
+
+#include "collect/collection.h"
+#include "collect/linux/accounts.h"
+#include "collect/linux/backend.h"
+#include "collect/linux/launch.h"
+
+struct tine_collection {
+    tine_job job;
+    tine_signals signals;
+    bool has_signals;
+    tine_child child;
+    bool waits_for_child;
+
+    const tine_backend *backend;
+    tine_sampler *sampler; // NULL once recording has ended.
+    char *reason;
+
+    int listener; // For commands; -1 without one.
+    int exit_fd;  // Readable once the one process has ended; -1 where the kernel has no such thing.
+    int commander; // The connection of whoever ended the collection; -1 if nobody did.
+
+    tine_accounts accounts;
+    tine_cpu_time last_reading, counted; // `counted` leaves out pauses.
+    uint32_t flags;                      // For the totals.
+
+    tine_arena arena;
+};
+
+// Reads the target's CPU time, and counts what it has added unless `is_discarded`.
+void tine_collection_account(tine_collection *collection, const tine_id_list *pids,
+                             bool is_discarded);
+
+#endif

@@ -1,0 +1,344 @@
+#include "collect/perf/events.h"
+
+#include "collect/linux/machine.h"
+#include "collect/linux/refusal.h"
+#include "collect/period.h"
+#include "collect/record/perf_registers.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_COPY = 65528, // A record's size has 16 bits.
+    SMALLEST_COPY = 4096,
+    SAMPLE_OVERHEAD = 512,
+    SMALLEST_RING = 32 << 10,
+    LARGEST_RING = 32 << 20,
+    LARGEST_CHANGE_RING = 256 << 10,
+    FORMAT_LOST = 1 << 4, // PERF_FORMAT_LOST, which older headers lack.
+    MOST_PINS = 256,
+};
+#define ALL_RINGS_LIMIT ((size_t)512 << 20)
+#define WANTED_SLACK (60 * TINE_MILLISECOND) // How long a ring should last unattended.
+#define LEAST_SLACK (7 * TINE_MILLISECOND)
+
+static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct perf_event_attr plain_event(uint64_t config)
+{
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(struct perf_event_attr),
+        .config = config,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+}
+
+// Events without a task need a CPU; ours will do.
+static int try_event(struct perf_event_attr attr, bool is_cpu_wide)
+{
+    unsigned cpu = 0;
+    syscall(SYS_getcpu, &cpu, NULL, NULL);
+    attr.disabled = 1;
+    attr.enable_on_exec = 0;
+    int fd = open_event(&attr, is_cpu_wide ? -1 : 0, (int)cpu);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+int tine_perf_probe(bool is_cpu_wide, bool includes_kernel)
+{
+    struct perf_event_attr attr = plain_event(PERF_COUNT_SW_CPU_CLOCK);
+    attr.exclude_kernel = !includes_kernel;
+    return try_event(attr, is_cpu_wide);
+}
+
+static tine_error *choose_scope(const tine_job *job, tine_perf_events *events)
+{
+    bool must_be_wide =
+        job->target.kind == TINE_TARGET_SYSTEM || job->plan->scope == TINE_SCOPE_CPU;
+    int errnum =
+        must_be_wide || job->plan->scope == TINE_SCOPE_AUTO ? tine_perf_probe(true, false) : EINVAL;
+    events->is_cpu_wide = !errnum;
+    if (errnum && !must_be_wide)
+        errnum = tine_perf_probe(false, false);
+    if (!errnum)
+        return NULL;
+    tine_restrictions rules = tine_restrictions_read();
+    tine_refusal refusal = {.errnum = errnum};
+    return must_be_wide ? tine_refusal_of_system_wide(&rules, &refusal)
+                        : tine_refusal_of_perf(&rules, &refusal);
+}
+
+static void describe_events(const tine_job *job, tine_perf_events *events)
+{
+    const tine_plan *plan = job->plan;
+    bool is_wide = events->is_cpu_wide,
+         awaits_exec = !is_wide && job->target.kind == TINE_TARGET_LAUNCH;
+
+    struct perf_event_attr *watcher = &events->watcher;
+    *watcher = plain_event(PERF_COUNT_SW_DUMMY);
+    watcher->sample_type = PERF_SAMPLE_TIME;
+    watcher->sample_id_all = watcher->task = watcher->comm = watcher->comm_exec = watcher->mmap =
+        watcher->mmap2 = 1;
+    watcher->inherit = !is_wide;
+    watcher->build_id = 1;
+    if (try_event(*watcher, is_wide))
+        watcher->build_id = 0;
+    watcher->disabled = watcher->enable_on_exec = awaits_exec;
+
+    struct perf_event_attr *sampler = &events->sampler;
+    *sampler = plain_event(PERF_COUNT_SW_CPU_CLOCK);
+    sampler->sample_period =
+        tine_period_choose(plan->interval ? plan->interval : TINE_MILLISECOND, tine_hash_seed);
+    sampler->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                           PERF_SAMPLE_REGS_USER;
+    sampler->sample_regs_user = tine_perf_register_mask(TINE_MACHINE_ARCH);
+    sampler->exclude_kernel = tine_perf_probe(is_wide, true) != 0;
+    sampler->exclude_idle = sampler->exclude_callchain_user = sampler->disabled = 1;
+    sampler->inherit = !is_wide;
+    if (!plan->skip_stacks)
+        sampler->sample_type |=
+            PERF_SAMPLE_STACK_USER | (sampler->exclude_kernel ? 0 : PERF_SAMPLE_CALLCHAIN);
+    sampler->read_format = FORMAT_LOST;
+    if (try_event(*sampler, is_wide))
+        sampler->read_format = 0;
+    // Where it is allowed with `inherit`, this keeps each task's timer its own: see the pins.
+    sampler->sample_type |= is_wide ? 0 : PERF_SAMPLE_READ;
+    if (!is_wide && try_event(*sampler, is_wide))
+        sampler->sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+    sampler->enable_on_exec = awaits_exec && !plan->start_paused && !plan->resume_after;
+}
+
+// A ring belongs to an idle event of our own, so that it outlives any thread of the target.
+static int map_ring(const tine_perf_events *events, uint32_t cpu, size_t size, tine_ring *out)
+{
+    struct perf_event_attr owner = plain_event(PERF_COUNT_SW_DUMMY);
+    size = TINE_MAX(size, (size_t)sysconf(_SC_PAGESIZE));
+    owner.disabled = owner.watermark = 1;
+    owner.wakeup_watermark = (uint32_t)(size / 4);
+    int fd = open_event(&owner, events->is_cpu_wide ? -1 : 0, (int)cpu);
+    return fd < 0 ? errno : tine_ring_map(fd, size, out);
+}
+
+static void unmap_rings(tine_perf_events *events)
+{
+    TINE_EACH (cpu, &events->cpus) {
+        tine_ring_unmap(&cpu->samples);
+        tine_ring_unmap(&cpu->changes);
+    }
+}
+
+static int map_rings(const tine_job *job, tine_perf_events *events)
+{
+    size_t change_size = job->plan->skip_stacks ? events->ring_size : events->ring_size / 8;
+    TINE_EACH (cpu, &events->cpus) {
+        int errnum = map_ring(events, cpu->number,
+                              TINE_MIN(change_size, (size_t)LARGEST_CHANGE_RING), &cpu->changes);
+        if (!errnum && tine_cpu_list_has(&job->sampled_cpus, cpu->number))
+            errnum = map_ring(events, cpu->number, events->ring_size, &cpu->samples);
+        if (errnum) {
+            unmap_rings(events);
+            return errnum;
+        }
+    }
+    return 0;
+}
+
+// A sample takes its whole size in the ring, however little of the stack is in use.
+static size_t room_for(const tine_perf_events *events, size_t copy, uint64_t duration)
+{
+    enum {
+        FEWEST_SAMPLES = 4
+    };
+    size_t samples = (size_t)(duration / events->sampler.sample_period);
+    return TINE_MIN(copy + SAMPLE_OVERHEAD, (size_t)1 << 16) *
+           TINE_MAX(samples, (size_t)FEWEST_SAMPLES);
+}
+
+// Halves the rings until they fit in the memory that we may lock, then shrinks the copy to suit.
+static tine_error *size_rings(const tine_job *job, tine_perf_events *events)
+{
+    const tine_plan *plan = job->plan;
+    size_t copy = plan->skip_stacks ? 0
+                  : plan->stack_size
+                      ? TINE_MIN((plan->stack_size + 7) & ~7u, (unsigned)LARGEST_COPY)
+                      : LARGEST_COPY;
+    events->ring_size = LARGEST_CHANGE_RING;
+    while (events->ring_size <
+               TINE_MIN(room_for(events, copy, WANTED_SLACK), (size_t)LARGEST_RING) &&
+           events->ring_size * 2 * job->sampled_cpus.count <= ALL_RINGS_LIMIT)
+        events->ring_size *= 2;
+    int errnum;
+    while ((errnum = map_rings(job, events)) && (errnum == EPERM || errnum == ENOMEM) &&
+           events->ring_size > SMALLEST_RING)
+        events->ring_size /= 2;
+    if (errnum == EPERM || errnum == ENOMEM)
+        return tine_error_remedy(
+            tine_error_new(TINE_LIMIT,
+                           "perf_event needs more locked memory than this user has left"),
+            "raise ulimit -l, or run: sudo sysctl kernel.perf_event_mlock_kb=8192");
+    if (errnum)
+        return tine_error_os(errnum, "cannot set up perf_event's buffers");
+
+    // A size that the user chose yields only if the ring could not hold a few samples at all.
+    size_t wanted = copy;
+    while (copy > SMALLEST_COPY &&
+           room_for(events, copy, plan->stack_size ? 0 : LEAST_SLACK) > events->ring_size)
+        copy = (copy / 2 + SMALLEST_COPY - 1) / SMALLEST_COPY * SMALLEST_COPY;
+    events->sampler.sample_stack_user = (uint32_t)copy;
+    events->is_short_of_memory = copy < wanted;
+    return NULL;
+}
+
+static int add_event(const struct perf_event_attr *attr, pid_t tid, const tine_perf_cpu *cpu,
+                     const tine_ring *ring, int *out)
+{
+    // Until it has a ring its records go nowhere, and /proc is read only afterwards.
+    *out = open_event(attr, tid, (int)cpu->number);
+    return *out < 0 || ioctl(*out, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ? errno : 0;
+}
+
+static int add_events(tine_perf_events *events, pid_t tid)
+{
+    int errnum = 0, fd;
+    for (size_t i = 0; i < events->cpus.count && !errnum; i++) {
+        const tine_perf_cpu *cpu = &events->cpus.items[i];
+        errnum = add_event(&events->watcher, tid, cpu, &cpu->changes, &fd);
+        if (fd >= 0)
+            TINE_PUSH(&events->watchers, fd);
+        if (errnum || !cpu->samples.page)
+            continue;
+        errnum = add_event(&events->sampler, tid, cpu, &cpu->samples, &fd);
+        if (fd >= 0)
+            TINE_PUSH(&events->samplers, fd);
+    }
+    return errnum;
+}
+
+static tine_error *explain(const tine_perf_events *events, int errnum, uint32_t pid, size_t threads)
+{
+    enum {
+        OTHER_DESCRIPTORS = 256
+    };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (errnum == EMFILE) {
+        size_t needed = (threads + 1) * events->cpus.count * 2 + OTHER_DESCRIPTORS;
+        tine_error *err =
+            tine_error_new(TINE_LIMIT,
+                           "perf_event needs about %zu descriptors for %zu threads on %zu CPUs, "
+                           "and the hard limit is %llu",
+                           needed, threads, events->cpus.count, (unsigned long long)limit.rlim_max);
+        return tine_error_remedy(err, "raise it to that (ulimit -Hn, or nofile in "
+                                      "/etc/security/limits.conf), or run tine as root");
+    }
+    tine_restrictions rules = tine_restrictions_read();
+    tine_refusal refusal = tine_refusal_examine(errnum, pid);
+    return tine_refusal_of_perf(&rules, &refusal);
+}
+
+tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
+{
+    TINE_EACH (number, &job->cpus)
+        TINE_PUSH(&out->cpus, (tine_perf_cpu){.number = *number});
+    tine_error *err = choose_scope(job, out);
+    if (err)
+        return err;
+    describe_events(job, out);
+    if ((err = size_rings(job, out)))
+        return err;
+    int errnum = out->is_cpu_wide ? add_events(out, -1) : 0;
+    return errnum ? explain(out, errnum, 0, 0) : NULL;
+}
+
+tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
+{
+    // A thread may start from one that has no events yet, so the list is read until it holds no
+    // news. That can give a thread two sets, its own and an inherited one; the drain drops one.
+    enum {
+        MOST_PASSES = 4
+    };
+    bool found_more = true;
+    for (size_t pass = 0; pass < MOST_PASSES && found_more; pass++) {
+        TINE_AUTO_VEC tine_id_list tids = {0};
+        tine_proc_threads(pid, &tids);
+        size_t before = events->attached.count;
+        TINE_EACH (tid, &tids) {
+            int errnum =
+                tine_map_get(&events->attached, *tid, pid) ? 0 : add_events(events, (pid_t)*tid);
+            if (errnum && errnum != ESRCH)
+                return explain(events, errnum, pid, before + tids.count);
+            tine_map_set(&events->attached, *tid, pid, 1);
+        }
+        found_more = events->attached.count > before;
+    }
+    tine_perf_events_pin(events, pid);
+    return NULL;
+}
+
+void tine_perf_events_enable(tine_perf_events *events, bool is_enabled)
+{
+    events->sampler.disabled = !is_enabled;
+    // Twice, for a thread that was being cloned the first time and copied the old state.
+    for (int round = events->is_cpu_wide; round < 2; round++)
+        TINE_EACH (fd, &events->samplers)
+            ioctl(*fd, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void tine_perf_events_pin(tine_perf_events *events, uint32_t tid)
+{
+    if (events->is_cpu_wide || events->sampler.sample_type & PERF_SAMPLE_READ ||
+        events->pins.count >= MOST_PINS || tine_map_get(&events->pins, tid, 0))
+        return;
+    struct perf_event_attr pin = plain_event(PERF_COUNT_SW_DUMMY);
+    int fd = open_event(&pin, (pid_t)tid, -1);
+    if (fd >= 0)
+        tine_map_set(&events->pins, tid, 0, (uint32_t)fd + 1);
+}
+
+void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid)
+{
+    uint32_t pin = tine_map_get(&events->pins, tid, 0);
+    if (pin)
+        close((int)pin - 1);
+    tine_map_remove(&events->pins, tid, 0);
+}
+
+uint64_t tine_perf_events_lost(const tine_perf_events *events)
+{
+    uint64_t total = 0, count_and_lost[2];
+    TINE_EACH (fd, &events->samplers)
+        if (events->sampler.read_format &&
+            read(*fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+            total += count_and_lost[1];
+    return total;
+}
+
+void tine_perf_events_release(tine_perf_events *events)
+{
+    TINE_EACH (fd, &events->samplers)
+        close(*fd);
+    TINE_EACH (fd, &events->watchers)
+        close(*fd);
+    for (size_t i = 0; i < events->pins.capacity; i++)
+        if (events->pins.slots[i].value)
+            close((int)events->pins.slots[i].value - 1);
+    unmap_rings(events);
+    TINE_RELEASE(&events->samplers);
+    TINE_RELEASE(&events->watchers);
+    TINE_RELEASE(&events->cpus);
+    tine_map_release(&events->attached);
+    tine_map_release(&events->pins);
+}

@@ -1,0 +1,52 @@
+// The kernel's side of the perf collector: its events and their rings.
+//
+// Each CPU has two rings. One takes the samples. The other takes the changes to tasks and
+// mappings, which a flood of samples then cannot crowd out.
+#ifndef TINE_COLLECT_PERF_EVENTS_H
+#define TINE_COLLECT_PERF_EVENTS_H
+
+#include "base/map.h"
+#include "collect/linux/backend.h"
+#include "collect/perf/ring.h"
+
+typedef struct {
+    uint32_t number;
+    tine_ring samples; // Absent on a CPU outside the mask.
+    tine_ring changes;
+} tine_perf_cpu;
+
+typedef struct {
+    struct perf_event_attr sampler, watcher;
+    bool is_cpu_wide;
+    bool is_short_of_memory; // The rings are smaller than the rate calls for.
+    size_t ring_size;
+    TINE_VEC(tine_perf_cpu) cpus;
+    TINE_VEC(int) samplers, watchers;
+    tine_map attached; // By tid.
+    tine_map pins;     // From a tid to a descriptor plus 1.
+} tine_perf_events;
+
+// Finds out what the kernel allows, and maps the rings. Release `out` after an error too.
+tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out);
+void tine_perf_events_release(tine_perf_events *events);
+
+// Puts events on every thread of a process, which what it starts inherits. For events that are not
+// CPU-wide. A process that has ended is no error.
+tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid);
+
+void tine_perf_events_enable(tine_perf_events *events, bool is_enabled);
+
+// On a switch between tasks whose events were all inherited alike, older kernels swap the two
+// sets of events, and a parent's half-run timer then dies with a short-lived child. One event that
+// is not inherited prevents that. These do nothing where it is not needed.
+void tine_perf_events_pin(tine_perf_events *events, uint32_t tid);
+void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid);
+
+// Samples dropped so far, including those that no record has reported yet; 0 if the kernel cannot
+// say.
+uint64_t tine_perf_events_lost(const tine_perf_events *events);
+
+// Whether the kernel lets us sample: an errno, or 0.
+int tine_perf_probe(bool is_cpu_wide, bool includes_kernel);
+
+#endif

@@ -1,0 +1,126 @@
+#include "session/collect.h"
+
+#include "base/os/file.h"
+#include "collect/collection.h"
+#include "session/log.h"
+#include "trace/result_dir.h"
+
+#include <time.h>
+
+typedef struct {
+    const tine_collect_request *request;
+    tine_log log;
+    tine_manifest *manifest;
+    tine_writer *writer;
+    tine_collection *collection;
+    char *dir;
+} job;
+
+static void describe_request(const tine_collect_request *request, tine_manifest *manifest)
+{
+    char started[32];
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
+    manifest->started = tine_arena_copy(&manifest->arena, started);
+    manifest->tine_version = TINE_VERSION;
+    manifest->analysis = request->analysis;
+    TINE_EACH (knob, &request->knobs)
+        TINE_PUSH(&manifest->knobs, *knob);
+}
+
+static tine_error *write_manifest(job *j)
+{
+    tine_collection_describe(j->collection, j->manifest);
+    return tine_manifest_write(j->dir, j->manifest);
+}
+
+// The directory is a result that opens before anything slow is tried.
+static tine_error *begin(job *j)
+{
+    tine_error *err;
+    if ((err = tine_writer_create(j->dir, &j->writer)) || (err = write_manifest(j)))
+        return tine_error_remedy(
+            err, "name a directory that you can write, with room to spare, with -r DIR");
+    tine_log_open(&j->log, j->dir);
+    if ((err = tine_collection_open(j->collection, j->dir, j->writer)) || (err = write_manifest(j)))
+        return err;
+    tine_log_write(&j->log, "collector %s: %s", j->manifest->collector,
+                   j->manifest->collector_reason);
+    return tine_collection_start(j->collection);
+}
+
+static tine_error *finalize(job *j)
+{
+    tine_finalize_options options = j->request->finalize;
+    TINE_AUTO_VEC tine_open_module_list modules = {0};
+    tine_collection_list_modules(j->collection, &modules);
+    options.held = (__typeof__(options.held)){0};
+    options.progress = &j->log.progress;
+    TINE_EACH (module, &modules)
+        TINE_PUSH(&options.held, (tine_held_module){module->module, module->file, module->root});
+    tine_error *err = tine_finalize(j->dir, &options);
+    TINE_RELEASE(&options.held);
+    if (err)
+        tine_error_remedy(err, "the samples are safe; to name them, run: tine finalize -r %s",
+                          j->dir);
+    return err;
+}
+
+// Takes back what we made. A directory that the user made stays.
+static void discard(job *j, bool keeps_dir)
+{
+    static const char *const files[] = {TINE_MANIFEST_FILE, TINE_TRACE_FILE, TINE_LOG_FILE};
+    for (size_t i = 0; i < TINE_COUNT(files); i++) {
+        TINE_AUTO_FREE char *path = tine_path_join(j->dir, files[i]);
+        if (j->writer) // Otherwise the files are another collection's, which got here first.
+            tine_error_free(tine_file_remove(path));
+    }
+    if (!keeps_dir && j->writer)
+        tine_error_free(tine_folder_remove(j->dir));
+    free(TINE_TAKE(j->dir));
+}
+
+static tine_error *run(job *j, int *status)
+{
+    const tine_collect_request *request = j->request;
+    bool dir_was_there = tine_file_examine(request->result_pattern).kind == TINE_FILE_FOLDER;
+    tine_error *err;
+    if ((err = tine_collection_create(&request->plan, &j->log.progress, &j->collection)) ||
+        (err = tine_result_dir_create(request->result_pattern, request->suffix, &j->dir)))
+        return err;
+    if ((err = begin(j))) {
+        discard(j, dir_was_there);
+        return err;
+    }
+
+    err = tine_collection_run(j->collection);
+    if (err && err->code == TINE_CANCELLED) {
+        tine_progress_notice(request->finalize.progress, "%s, and %s is removed", err->cause,
+                             j->dir);
+        tine_error_free(TINE_TAKE(err));
+        discard(j, dir_was_there);
+    } else if (!request->skip_finalization) {
+        tine_error *failure = finalize(j);
+        tine_error_free(err ? failure : NULL);
+        err = err ? err : failure;
+    }
+    if (err)
+        tine_log_write(&j->log, "%s", err->cause);
+    *status = tine_collection_finish(j->collection);
+    return err;
+}
+
+tine_error *tine_session_collect(const tine_collect_request *request, tine_collect_outcome *outcome)
+{
+    job j = {.request = request,
+             .log = tine_log_make(request->finalize.progress),
+             .manifest = TINE_NEW(tine_manifest)};
+    describe_request(request, j.manifest);
+    *outcome = (tine_collect_outcome){0};
+    tine_error *err = run(&j, &outcome->status);
+    outcome->dir = j.dir;
+    tine_collection_free(j.collection);
+    tine_writer_free(j.writer);
+    tine_manifest_free(j.manifest);
+    tine_log_close(&j.log);
+    return err;
+}
