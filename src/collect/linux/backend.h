@@ -9,6 +9,8 @@
 #include "collect/record/modules.h"
 #include "collect/schedule.h"
 
+#include <stdatomic.h>
+
 // The trace is flushed just after each multiple of this, so nothing may be held back past one.
 #define TINE_FLUSH_INTERVAL (500 * TINE_MILLISECOND)
 
@@ -21,6 +23,8 @@ typedef struct {
     tine_modules *modules;
     tine_schedule schedule;
     uint64_t origin; // The monotonic time of time 0, set just before the back end starts.
+    atomic_bool
+        has_begun; // A launched target is the user's program by now, and no longer our fork.
 } tine_job;
 
 // A monotonic time as the trace counts it.

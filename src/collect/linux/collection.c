@@ -150,6 +150,7 @@ tine_error *tine_collection_start(tine_collection *collection)
     tine_error *err = collection->backend->start(collection->sampler);
     if (!err && collection->child.pid)
         err = tine_child_release(&collection->child);
+    atomic_store(&job->has_begun, !err);
     collection->waits_for_child = !err && collection->child.pid;
     return err;
 }

@@ -4,6 +4,8 @@
 #include "base/os/file.h"
 #include "base/text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/sysmacros.h>
@@ -168,5 +170,13 @@ size_t tine_proc_read_memory(uint32_t tid, uint64_t address, void *to, size_t si
 {
     struct iovec local = {to, size}, remote = {(void *)(uintptr_t)address, size};
     ssize_t got = process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0);
+    // Some seccomp filters allow ptrace, and with it this file, but not the faster call.
+    if (got < 0 && (errno == EPERM || errno == ENOSYS)) {
+        TINE_AUTO_FREE char *path = tine_format("/proc/%u/mem", tid);
+        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        got = fd < 0 ? -1 : pread(fd, to, size, (off_t)address);
+        if (fd >= 0)
+            close(fd);
+    }
     return got < 0 ? 0 : (size_t)got;
 }

@@ -105,10 +105,10 @@ static void set_paused(recording *r, bool is_paused)
     if (r->is_paused == is_paused)
         return;
     take_stock(r);
+    r->collection->backend->pause(r->collection->sampler, is_paused);
     uint64_t now = elapsed(r);
     r->is_paused = is_paused;
     tine_schedule_switch(&r->job->schedule, now);
-    r->collection->backend->pause(r->collection->sampler, is_paused);
     tine_writer_mark(r->job->writer,
                      &(tine_mark){now, is_paused ? TINE_MARK_PAUSE : TINE_MARK_RESUME, NULL});
 }

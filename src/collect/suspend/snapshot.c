@@ -1,0 +1,110 @@
+#include "collect/suspend/snapshot.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+void tine_snapshots_release(tine_snapshots *snapshots)
+{
+    tine_recorder_release(&snapshots->recorder);
+    tine_map_release(&snapshots->last_reads);
+}
+
+void tine_snapshots_forget(tine_snapshots *snapshots)
+{
+    tine_map_release(&snapshots->last_reads);
+}
+
+static const tine_task_thread *find_thread(tine_snapshots *snapshots, const tine_watched *thread,
+                                           uint64_t time)
+{
+    return tine_tasks_add(snapshots->tasks, time, thread->pid, thread->tid, NULL);
+}
+
+static bool maps_program(const tine_task_process *process, const char *program)
+{
+    TINE_EACH (region, &process->space.present)
+        if (tine_text_starts_with(program, region->module->record.path))
+            return true;
+    return !process->space.present.count;
+}
+
+static void read_mappings(tine_snapshots *snapshots, const tine_watched *thread, uint64_t time)
+{
+    TINE_AUTO_FREE char *program = tine_proc_link("/proc/%u/exe", thread->tid);
+    tine_proc_stat stat;
+    if (program && !maps_program(find_thread(snapshots, thread, time)->process, program) &&
+        tine_proc_read_stat(thread->pid, thread->tid, &stat))
+        tine_tasks_exec(snapshots->tasks, time, thread->pid, stat.name);
+    tine_tasks_read_mappings(snapshots->tasks, time, thread->pid);
+    tine_map_set(&snapshots->last_reads, thread->pid, 0, (uint32_t)(time / TINE_MILLISECOND) | 1);
+}
+
+void tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
+                            uint64_t time)
+{
+    if (!tine_map_get(&snapshots->last_reads, thread->pid, 0))
+        read_mappings(snapshots, thread, time);
+    // A new name may be a new program's.
+    const tine_task_thread *known = find_thread(snapshots, thread, time);
+    if (strcmp(known->life.name, name) != 0) {
+        read_mappings(snapshots, thread, time);
+        tine_tasks_rename(snapshots->tasks, thread->tid, name);
+    }
+}
+
+static bool is_still_mapped(const tine_task_thread *thread, const tine_code_module *module)
+{
+    bool is_seen = module->record.kind != TINE_MODULE_FILE;
+    TINE_EACH (region, &thread->process->space.present) {
+        if (region->module != module || is_seen)
+            continue;
+        TINE_AUTO_FREE char *path = tine_proc_link("/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
+                                                   thread->life.number, region->start, region->end);
+        if (path && !tine_text_starts_with(path, module->record.path))
+            return false;
+        is_seen = path != NULL;
+    }
+    return is_seen;
+}
+
+static bool uses_current_mappings(const tine_recorder *recorder)
+{
+    enum {
+        MOST_REMEMBERED = 16
+    };
+    const tine_code_module *checked[MOST_REMEMBERED];
+    size_t count = 0;
+    TINE_EACH (site, &recorder->found) {
+        const tine_code_module *module = ((const tine_known_site *)*site)->module;
+        size_t i = 0;
+        while (i < count && checked[i] != module)
+            i++;
+        if (i == count && !is_still_mapped(recorder->sites.thread, module))
+            return false;
+        if (i == count && count < MOST_REMEMBERED)
+            checked[count++] = module;
+    }
+    return recorder->found.count;
+}
+
+enum tine_stack_quality tine_snapshots_take(tine_snapshots *snapshots, const tine_watched *thread,
+                                            const tine_capture *capture, uint64_t time)
+{
+    // A stack that is cut for good should not cost a reading of the mappings every time.
+    enum {
+        RETRY_AFTER_MS = 50
+    };
+    tine_recorder *recorder = &snapshots->recorder;
+    tine_walk walk;
+    enum tine_stack_quality quality =
+        tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
+    int32_t age = (int32_t)((uint32_t)(time / TINE_MILLISECOND) -
+                            tine_map_get(&snapshots->last_reads, thread->pid, 0));
+    if (uses_current_mappings(recorder) &&
+        (!tine_stack_is_truncated(quality) || age < RETRY_AFTER_MS))
+        return quality;
+    read_mappings(snapshots, thread, time);
+    return tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time,
+                                &walk);
+}
