@@ -98,8 +98,9 @@ tine_error *tine_analysis_set_knob(tine_analysis_setup *setup, const char *assig
     const tine_parameter *parameter = knob->parameter;
     TINE_AUTO_FREE char *label = tine_format("the knob %s", parameter->name);
     if (!assignment[size] && parameter->kind != TINE_PARAMETER_FLAG)
-        return tine_error_remedy(tine_error_new(TINE_USAGE, "%s needs a value", label),
-                                 "write it as: -knob %s=%s", parameter->name, parameter->fallback);
+        return tine_error_remedy(
+            tine_error_new(TINE_USAGE, "%s needs a value", label), "write it as: -knob %s=%s",
+            parameter->name, parameter->placeholder ? parameter->placeholder : parameter->fallback);
     tine_error *err = tine_parameter_parse(parameter, label,
                                            assignment[size] ? assignment + size + 1 : "true", knob);
     if (!err && parameter->needless)

@@ -13,10 +13,12 @@ static const tine_parameter knobs[] = {
     {.name = "sampling-interval",
      .kind = TINE_PARAMETER_NUMBER,
      .placeholder = "MS",
+     .choices = TINE_CHOICES("auto"),
      .least = 0.01,
      .most = 1000,
-     .help = "CPU time between samples, in milliseconds, from 0.01 to 1000",
-     .fallback = "1"},
+     .help = "CPU time between samples, in milliseconds, from 0.01 to 1000; auto is 1, or 5 with "
+             "ptrace",
+     .fallback = "auto"},
     {.name = "enable-stack-collection", .help = "record call stacks", .fallback = "true"},
     {.name = "stack-size",
      .kind = TINE_PARAMETER_INTEGER,
@@ -27,7 +29,7 @@ static const tine_parameter knobs[] = {
     {.name = "sampling-mode",
      .kind = TINE_PARAMETER_CHOICE,
      .choices = TINE_CHOICES("sw", "hw"),
-     .help = "sample on a timer, or on the processor's cycle counter",
+     .help = "sw samples on a timer; so, with a warning, does hw in this version",
      .fallback = "sw"},
     {.name = "collector",
      .kind = TINE_PARAMETER_CHOICE,
@@ -72,6 +74,9 @@ static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress,
     plan->collector = (enum tine_collector_choice)tine_analysis_knob(setup, "collector").integer;
     plan->scope = (enum tine_sampling_scope)tine_analysis_knob(setup, "sampling-scope").integer;
     plan->drain_threads = (uint32_t)tine_analysis_knob(setup, "drain-threads").integer;
+    if (plan->wants_hardware)
+        tine_progress_notice(progress, "warning: sampling-mode=hw: this version samples CPU time "
+                                       "on a timer, and reads no hardware counters");
     if (detail >= DETAIL_CALL_COUNTS)
         tine_progress_notice(progress, "warning: collection-detail gives stacks only: tine does "
                                        "not count calls or loop trips");
