@@ -1,1 +1,13 @@
-tine_folder(binary USES tine_trace)
+tine_library(iberty HEADERS libiberty/demangle.h libiberty/libiberty.h libiberty/ansidecl.h
+             LIBRARY iberty)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  tine_library(elf HEADERS libelf.h gelf.h LIBRARY elf)
+  tine_library(dw HEADERS elfutils/libdw.h dwarf.h LIBRARY dw)
+  tine_library(deflate HEADERS libdeflate.h LIBRARY deflate)
+  tine_library(lzma HEADERS lzma.h lzma LIBRARY lzma)
+  # Loaded only when a server is set, since it brings libcurl.
+  tine_library(debuginfod HEADERS elfutils/debuginfod.h)
+endif()
+tine_folder(binary USES tine_unwind ext::iberty
+            LINUX linux LINUX_USES ext::dw ext::elf ext::deflate ext::lzma ext::debuginfod
+            ${CMAKE_DL_LIBS})

@@ -20,7 +20,11 @@ typedef struct {
     tine_progress *progress; // May be NULL.
 } tine_finalize_options;
 
-// Replaces the result's symbols in one step. After an error or a cancellation it is as it was.
+// Refuses a search folder that does not exist. For the front end to call before a long job.
+tine_error *tine_finalize_check(const tine_finalize_options *options);
+
+// Replaces the result's symbols in one step, and keeps each name that nothing found now betters.
+// After an error or a cancellation it is as it was.
 tine_error *tine_finalize(const char *dir, const tine_finalize_options *options);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef TINE_PROFILE_SYMBOLS_H
 #define TINE_PROFILE_SYMBOLS_H
 
+#include "base/strings.h"
+#include "binary/binary.h"
 #include "trace/trace.h"
 
 // clang-format off
@@ -32,12 +34,31 @@ typedef struct {
     uint64_t address; // Link-time, as objdump shows it.
 } tine_frame_symbols;
 
+// What a source file held when it was last seen no newer than its binary.
+typedef struct {
+    const char *file;
+    uint32_t fingerprint;
+} tine_source_print;
+
+typedef struct {
+    enum tine_name_status status;
+    bool is_system;      // The kernel, the vdso, or a library in the system's folders.
+    bool has_kept_names; // Some are from an earlier finalization, whose files have since gone.
+    tine_places places;  // In the order searched.
+    tine_segments segments;
+    TINE_VEC(tine_source_print) sources;
+} tine_module_symbols;
+
 // Read-only, so threads may share one. Text is raw bytes and never NULL.
 typedef struct {
     TINE_VEC(tine_frame_symbols) frames; // One for each frame of the trace, by id, 0 included.
     TINE_VEC(tine_location) locations;
     TINE_VEC(tine_function) functions;
+    TINE_VEC(tine_module_symbols) modules; // One for each module of the trace, by id.
+    // Why the stored symbols could not be used, so that all were resolved now. Empty if they could.
+    const char *damage;
 
+    tine_strings strings; // Holds all the text.
     tine_arena arena;
 } tine_symbols;
 

@@ -1,0 +1,203 @@
+#include "binary/finder.h"
+
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/strings.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+enum {
+    FILE_LIMIT = 1 << 22,
+    ID_LIMIT = 64
+};
+
+typedef struct {
+    const char *path;
+    tine_bytes id;
+    uint32_t earlier; // The file before it that has its name, counting from 1.
+} listed_file;
+
+struct tine_finder {
+    tine_finder_options options;
+    pthread_mutex_t lock; // For all below.
+    tine_arena arena;
+    bool is_listed, is_identified;
+    TINE_VEC(listed_file) files;
+    tine_strings names;
+    tine_map last_of_name;
+    uint64_t first_request;
+};
+
+static const char *absolute_copy(tine_arena *arena, const char *path)
+{
+    TINE_AUTO_FREE char *absolute = path ? tine_path_absolute(path) : NULL;
+    return tine_arena_copy(arena, absolute);
+}
+
+tine_finder *tine_finder_new(const tine_finder_options *options)
+{
+    tine_finder *finder = TINE_NEW(tine_finder);
+    pthread_mutex_init(&finder->lock, NULL);
+    const char **dirs = tine_arena_alloc(&finder->arena, options->dir_count, sizeof *dirs);
+    for (size_t i = 0; i < options->dir_count; i++) {
+        dirs[i] = absolute_copy(&finder->arena, options->dirs[i]);
+        if (!dirs[i])
+            dirs[i] = tine_arena_copy(&finder->arena, options->dirs[i]);
+    }
+    finder->options = *options;
+    finder->options.dirs = dirs;
+    finder->options.archive = absolute_copy(&finder->arena, options->archive);
+    return finder;
+}
+
+void tine_finder_free(tine_finder *finder)
+{
+    if (!finder)
+        return;
+    pthread_mutex_destroy(&finder->lock);
+    tine_arena_release(&finder->arena);
+    TINE_RELEASE(&finder->files);
+    tine_strings_release(&finder->names);
+    tine_map_release(&finder->last_of_name);
+    free(finder);
+}
+
+const tine_finder_options *tine_finder_settings(const tine_finder *finder)
+{
+    return &finder->options;
+}
+
+static bool may_go_on(tine_finder *finder, uint64_t done, uint64_t total)
+{
+    TINE_AUTO(tine_error)
+    stop = tine_progress_step(finder->options.progress, "Searching folders", done, total);
+    return !stop;
+}
+
+static void add_file(tine_finder *finder, const char *path)
+{
+    uint32_t name = tine_strings_intern(&finder->names, tine_text_base_name(path)).index;
+    TINE_PUSH(&finder->files,
+              (listed_file){.path = tine_arena_copy(&finder->arena, path),
+                            .earlier = tine_map_get(&finder->last_of_name, name, 0)});
+    tine_map_set(&finder->last_of_name, name, 0, (uint32_t)finder->files.count);
+}
+
+// Links are followed, so `seen` keeps a folder from being entered twice.
+static void list_tree(tine_finder *finder, const char *top, tine_map *seen)
+{
+    TINE_AUTO_TEXT_LIST queue = {0};
+    TINE_PUSH(&queue, tine_copy(top));
+    for (size_t next = 0; next < queue.count && may_go_on(finder, next, 0); next++) {
+        TINE_AUTO_FREE char *path = TINE_TAKE(queue.items[next]);
+        tine_file_info info = tine_file_examine(path);
+        if (info.kind == TINE_FILE_REGULAR)
+            add_file(finder, path);
+        uint32_t fresh = (uint32_t)seen->count + 1;
+        if (info.kind != TINE_FILE_FOLDER || queue.count > FILE_LIMIT ||
+            tine_map_intern(seen, info.inode, (uint32_t)info.device, fresh) != fresh)
+            continue;
+        TINE_AUTO_TEXT_LIST names = {0};
+        tine_error_free(tine_folder_list(path, &names));
+        TINE_EACH (name, &names)
+            TINE_PUSH(&queue, tine_path_join(path, *name));
+    }
+    if (queue.count > FILE_LIMIT)
+        tine_progress_notice(
+            finder->options.progress,
+            "only the first %d files under %s were searched; name a smaller folder", FILE_LIMIT,
+            top);
+}
+
+static void list_once(tine_finder *finder)
+{
+    if (finder->is_listed)
+        return;
+    finder->is_listed = true;
+    TINE_AUTO_MAP seen = {0};
+    if (finder->options.archive)
+        list_tree(finder, finder->options.archive, &seen);
+    for (size_t i = 0; i < finder->options.dir_count; i++)
+        list_tree(finder, finder->options.dirs[i], &seen);
+}
+
+static bool is_separator(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+static size_t shared_parts(const char *a, const char *b)
+{
+    size_t i = strlen(a), j = strlen(b), parts = 0;
+    for (; i && j; i--, j--) {
+        if (is_separator(a[i - 1]) && is_separator(b[j - 1]))
+            parts++;
+        else if (a[i - 1] != b[j - 1])
+            return parts;
+    }
+    return parts + ((!i || is_separator(a[i - 1])) && (!j || is_separator(b[j - 1])));
+}
+
+typedef struct {
+    size_t parts;
+    uint32_t file;
+} match;
+
+static int by_fit(const void *left, const void *right)
+{
+    const match *a = left, *b = right;
+    return a->parts != b->parts ? TINE_ORDER(b->parts, a->parts) : TINE_ORDER(a->file, b->file);
+}
+
+void tine_finder_match(tine_finder *finder, const char *path, tine_paths *to)
+{
+    TINE_AUTO_VEC TINE_VEC(match) matches = {0};
+    pthread_mutex_lock(&finder->lock);
+    list_once(finder);
+    uint32_t name = tine_strings_intern(&finder->names, tine_text_base_name(path)).index;
+    for (uint32_t file = tine_map_get(&finder->last_of_name, name, 0); file;
+         file = finder->files.items[file - 1].earlier)
+        TINE_PUSH(&matches, (match){shared_parts(path, finder->files.items[file - 1].path), file});
+    TINE_SORT(&matches, by_fit);
+    TINE_EACH (found, &matches)
+        TINE_PUSH(to, finder->files.items[found->file - 1].path);
+    pthread_mutex_unlock(&finder->lock);
+}
+
+void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_bytes id,
+                          tine_paths *to)
+{
+    pthread_mutex_lock(&finder->lock);
+    list_once(finder);
+    size_t count = finder->files.count;
+    for (size_t i = 0; !finder->is_identified && i < count && may_go_on(finder, i, count); i++)
+        finder->files.items[i].id = identify(finder->files.items[i].path, &finder->arena);
+    finder->is_identified = true;
+    TINE_EACH (file, &finder->files)
+        if (id.size && file->id.size == id.size && memcmp(file->id.data, id.data, id.size) == 0)
+            TINE_PUSH(to, file->path);
+    pthread_mutex_unlock(&finder->lock);
+}
+
+uint64_t tine_finder_first_request(tine_finder *finder)
+{
+    pthread_mutex_lock(&finder->lock);
+    if (!finder->first_request)
+        finder->first_request = tine_clock_now();
+    uint64_t time = finder->first_request;
+    pthread_mutex_unlock(&finder->lock);
+    return time;
+}
+
+char *tine_archive_folder(const char *archive, const tine_module *module)
+{
+    TINE_AUTO_BUFFER key = {0};
+    tine_bytes id = module->build_id;
+    if (id.size)
+        tine_text_hex(&key, (tine_bytes){id.data, TINE_MIN(id.size, ID_LIMIT)});
+    else
+        tine_buffer_printf(&key, "%" PRIu64 "-%" PRIu64, module->file_size, module->modified);
+    return tine_path_join(archive, tine_buffer_string(&key));
+}

@@ -1,0 +1,49 @@
+// The places, beyond a system's usual ones, in which files are looked for. Threads may share one.
+#ifndef TINE_BINARY_FINDER_H
+#define TINE_BINARY_FINDER_H
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/progress.h"
+#include "base/vec.h"
+#include "trace/records.h"
+
+// Inside a result. They hold KEY/NAME for each module's files, and each source file by its path.
+#define TINE_ARCHIVED_BINARIES "archive/binaries"
+#define TINE_ARCHIVED_SOURCES "archive/sources"
+
+typedef struct tine_finder tine_finder;
+typedef TINE_VEC(const char *) tine_paths;
+
+typedef struct {
+    const char *archive;     // Searched first. May be NULL or absent.
+    const char *const *dirs; // Each is searched with all below it.
+    size_t dir_count;
+    bool use_servers;        // Whether the debuginfod servers that the user has set are asked.
+    tine_progress *progress; // May be NULL.
+} tine_finder_options;
+
+// Copies what `options` points to, but for `progress`. Folders are listed when first needed.
+TINE_NEVER_NULL tine_finder *tine_finder_new(const tine_finder_options *options);
+// Accepts NULL.
+void tine_finder_free(tine_finder *finder);
+TINE_DEFINE_AUTO(tine_finder)
+
+const tine_finder_options *tine_finder_settings(const tine_finder *finder);
+
+// Appends the files that have the last part of `path` for a name, those that share the most of its
+// trailing parts first. They are borrowed from `finder`.
+void tine_finder_match(tine_finder *finder, const char *path, tine_paths *to);
+
+// Appends the files of any name for which `identify` gives `id`. It is called once for each file.
+typedef tine_bytes tine_identifier(const char *path, tine_arena *arena);
+void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_bytes id,
+                          tine_paths *to);
+
+// The clock's time when a server was first asked, which this call may be.
+uint64_t tine_finder_first_request(tine_finder *finder);
+
+// The folder that holds `module`'s files in `archive`, for the caller to free.
+char *tine_archive_folder(const char *archive, const tine_module *module);
+
+#endif

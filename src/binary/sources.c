@@ -1,0 +1,107 @@
+#include "binary/sources.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+
+#include <zlib.h>
+
+// Carriage returns do not count, so a checkout on Windows is the same text.
+static bool sum_text(const char *path, uint32_t *out)
+{
+    TINE_AUTO_BUFFER text = {0};
+    TINE_AUTO(tine_error) err = tine_file_read(path, TINE_SOURCE_LIMIT, &text);
+    if (err)
+        return false;
+    uLong sum = 0;
+    for (size_t at = 0; at < text.count;) {
+        const uint8_t *stop = memchr(text.items + at, '\r', text.count - at);
+        size_t size = stop ? (size_t)(stop - text.items) - at : text.count - at;
+        sum = crc32_z(sum, text.items + at, size);
+        at += size + 1;
+    }
+    *out = (uint32_t)sum;
+    return true;
+}
+
+bool tine_source_fingerprint(const char *path, uint64_t built, uint32_t *out)
+{
+    // What a relative path finds depends on where tine runs, and proves nothing.
+    tine_file_info info = *path == '/' ? tine_file_examine(path) : (tine_file_info){0};
+    return info.kind == TINE_FILE_REGULAR && info.size && info.modified <= built &&
+           sum_text(path, out);
+}
+
+static enum tine_source_state judge(const char *path, uint64_t built, const uint32_t *fingerprint)
+{
+    tine_file_info info = tine_file_examine(path);
+    uint32_t sum;
+    if (info.kind != TINE_FILE_REGULAR)
+        return TINE_SOURCE_MISSING;
+    if (!fingerprint)
+        return built && info.modified > built ? TINE_SOURCE_NEWER : TINE_SOURCE_CURRENT;
+    if (!sum_text(path, &sum))
+        return TINE_SOURCE_MISSING;
+    return sum == *fingerprint ? TINE_SOURCE_CURRENT : TINE_SOURCE_CHANGED;
+}
+
+tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
+                             const uint32_t *fingerprint)
+{
+    tine_source best = {judge(file, built, fingerprint), file};
+    TINE_AUTO_VEC tine_paths matches = {0};
+    if (best.state != TINE_SOURCE_CURRENT)
+        tine_finder_match(finder, file, &matches);
+    TINE_EACH (path, &matches) {
+        enum tine_source_state state = judge(*path, built, fingerprint);
+        // Without a fingerprint, age is no reason to prefer a file that matches less of the path.
+        if (state > best.state && (fingerprint || best.state == TINE_SOURCE_MISSING))
+            best = (tine_source){state, *path};
+    }
+    return best.state == TINE_SOURCE_MISSING ? (tine_source){0} : best;
+}
+
+// Removes the last part of `path`, unless that would go above `floor`.
+static bool drop_part(tine_buffer *path, size_t floor)
+{
+    if (path->count <= floor)
+        return false;
+    do
+        path->count--;
+    while (path->count > floor && path->items[path->count - 1] != '/');
+    return true;
+}
+
+static char *simplify(const char *path)
+{
+    tine_buffer result = {0};
+    if (*path == '/')
+        tine_buffer_puts(&result, "/");
+    size_t floor = result.count;
+    for (const char *part = path; *part; part += *part == '/') {
+        size_t size = strcspn(part, "/");
+        bool is_up = size == 2 && part[0] == '.' && part[1] == '.';
+        if (size && !(size == 1 && *part == '.') &&
+            !(is_up && (drop_part(&result, floor) || *path == '/'))) {
+            tine_buffer_append(&result, part, size);
+            tine_buffer_puts(&result, "/");
+            floor = is_up ? result.count : floor;
+        }
+        part += size;
+    }
+    result.count -= result.count > 1;
+    return tine_buffer_finish(&result);
+}
+
+char *tine_source_path(const char *folder, const char *file)
+{
+    TINE_AUTO_FREE char *joined = tine_path_join(*file == '/' || !folder ? "" : folder, file);
+    TINE_AUTO_FREE char *simple = simplify(joined);
+    // After a link, ".." is not the folder that the text suggests: /bin/../include is one such.
+    if (*joined == '/' && strstr(joined, "/../") &&
+        tine_file_examine(simple).kind == TINE_FILE_MISSING) {
+        char *real = tine_path_absolute(joined);
+        if (real)
+            return real;
+    }
+    return TINE_TAKE(simple);
+}

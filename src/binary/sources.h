@@ -1,0 +1,34 @@
+// Finds source files, and tells whether they are still what was compiled.
+#ifndef TINE_BINARY_SOURCES_H
+#define TINE_BINARY_SOURCES_H
+
+#include "binary/finder.h"
+
+// Larger files get no fingerprint, and are not archived.
+#define TINE_SOURCE_LIMIT ((size_t)256 << 20)
+
+enum tine_source_state {
+    TINE_SOURCE_MISSING,
+    TINE_SOURCE_CHANGED, // It differs from what was there when the result was finalized.
+    TINE_SOURCE_NEWER,   // It was written after the binary, and its earlier text is not known.
+    TINE_SOURCE_CURRENT, // It has the fingerprint, or else is no newer than the binary.
+};
+
+typedef struct {
+    enum tine_source_state state;
+    const char *path; // Where it is. NULL if it is missing.
+} tine_source;
+
+// Sums up the text of a file that was last written at or before `built`. False for any other.
+bool tine_source_fingerprint(const char *path, uint64_t built, uint32_t *out);
+
+// Tries `file` itself and the files that `finder` matches to it; a current one wins. `fingerprint`
+// may be NULL. The path is borrowed from `file` or `finder`.
+tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
+                             const uint32_t *fingerprint);
+
+// Resolves "." and ".." in a path that a compiler wrote, after `folder` if it is relative. The
+// caller frees it.
+char *tine_source_path(const char *folder, const char *file);
+
+#endif

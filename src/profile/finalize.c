@@ -1,0 +1,40 @@
+#include "profile/finalize.h"
+
+#include "base/os/file.h"
+#include "profile/symbols_table.h"
+
+static tine_error *check_folders(const char *option, const char *const *dirs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (tine_file_examine(dirs[i]).kind == TINE_FILE_MISSING)
+            return tine_error_remedy(
+                tine_error_new(TINE_NOT_FOUND, "%s %s does not exist", option, dirs[i]),
+                "name a folder that holds the files, at any depth");
+    return NULL;
+}
+
+tine_error *tine_finalize_check(const tine_finalize_options *options)
+{
+    tine_error *err =
+        check_folders("-search-dir", options->search_dirs.items, options->search_dirs.count);
+    return err ? err
+               : check_folders("-source-search-dir", options->source_search_dirs.items,
+                               options->source_search_dirs.count);
+}
+
+tine_error *tine_finalize(const char *dir, const tine_finalize_options *options)
+{
+    TINE_AUTO(tine_trace) trace = NULL;
+    tine_error *err = tine_trace_read(dir, TINE_TRACE_WITHOUT_SAMPLES, &trace);
+    if (err)
+        return err;
+    TINE_AUTO_NAME_TABLES tables = {0};
+    TINE_AUTO(tine_error) unusable = tine_name_tables_read(dir, trace, &tables);
+    // Names that are only out of this user's reach must not be replaced by fewer.
+    if (unusable && unusable->code != TINE_CORRUPT)
+        return TINE_TAKE(unusable);
+    if (unusable)
+        tine_progress_notice(options->progress, "%s, so its names are not kept", unusable->cause);
+    err = tine_name_tables_resolve(dir, trace, options, TINE_RESOLVE_ALL, &tables);
+    return err ? err : tine_name_tables_write(dir, trace, &tables);
+}

@@ -1,0 +1,230 @@
+// Looks up each module's frames in its binary, several modules at a time.
+#include "profile/symbols_table.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+#include "binary/sources.h"
+
+#include <pthread.h>
+
+enum {
+    WORKER_LIMIT = 6,
+    SITES_PER_STEP = 32,
+    WORKER_STACK = 8 << 20, // The demangler needs it for long names.
+};
+
+typedef struct {
+    tine_module_id module;
+    tine_offsets offsets;
+    uint64_t cost;
+} job;
+
+typedef struct {
+    const tine_trace *trace;
+    const tine_finalize_options *options;
+    tine_finder *finder;
+    tine_name_tables *tables;
+    TINE_VEC(job) jobs;
+    size_t site_count;
+    size_t next_job, sites_done; // These three are atomic.
+    bool is_cancelled;
+} resolver;
+
+static bool may_go_on(resolver *r, size_t sites)
+{
+    size_t done = __atomic_add_fetch(&r->sites_done, sites, __ATOMIC_RELAXED);
+    TINE_AUTO(tine_error)
+    stop = tine_progress_step(r->options->progress, "Resolving symbols", done, r->site_count);
+    if (stop)
+        __atomic_store_n(&r->is_cancelled, true, __ATOMIC_RELAXED);
+    return !__atomic_load_n(&r->is_cancelled, __ATOMIC_RELAXED);
+}
+
+typedef TINE_VEC(const tine_binary_function *) function_list;
+
+static void add_site(tine_name_table *table, tine_binary *binary, uint64_t offset,
+                     function_list *functions)
+{
+    tine_site site = {offset, {.first = (uint32_t)table->locations.count, .address = offset}};
+    const tine_binary_frame *chain = NULL;
+    if (tine_binary_address(binary, offset, &site.symbols.address))
+        site.symbols.count = (uint32_t)tine_binary_lookup(binary, site.symbols.address, &chain);
+    for (uint32_t i = 0; i < site.symbols.count; i++) {
+        uint32_t index = chain[i].function->index;
+        TINE_EXTEND(functions, index + 1);
+        functions->items[index] = chain[i].function;
+        TINE_PUSH(&table->locations,
+                  (tine_location){
+                      {index}, chain[i].line, tine_keep_text(&table->strings, chain[i].file)});
+    }
+    TINE_PUSH(&table->sites, site);
+}
+
+// Last, because a function's name and start may improve with each copy of it that is looked up.
+static void add_functions(tine_name_table *table, const function_list *functions)
+{
+    TINE_EACH (item, functions) {
+        const tine_binary_function *function = *item ? *item : &(tine_binary_function){0};
+        TINE_PUSH(&table->functions,
+                  (tine_function){.name = tine_keep_text(&table->strings, function->name),
+                                  .full_name = tine_keep_text(&table->strings, function->full_name),
+                                  .file = tine_keep_text(&table->strings, function->file),
+                                  .start = function->start,
+                                  .is_named = function->is_named});
+    }
+}
+
+static void add_provenance(tine_name_table *table, const tine_binary *binary)
+{
+    table->about.status = tine_binary_status(binary);
+    TINE_EACH (place, tine_binary_places(binary))
+        TINE_PUSH(&table->about.places, (tine_place){tine_keep_text(&table->strings, place->path),
+                                                     place->role, place->outcome});
+    TINE_EACH (segment, tine_binary_segments(binary))
+        TINE_PUSH(&table->about.segments, *segment);
+}
+
+static void add_source_prints(tine_name_table *table, const tine_module *module)
+{
+    TINE_AUTO_MAP seen = {0};
+    TINE_EACH (location, &table->locations) {
+        uint32_t fresh = (uint32_t)seen.count + 1, print;
+        if (*location->file &&
+            tine_map_intern(&seen, (uintptr_t)location->file, 0, fresh) == fresh &&
+            tine_source_fingerprint(location->file, module->modified, &print))
+            TINE_PUSH(&table->about.sources, (tine_source_print){location->file, print});
+    }
+}
+
+static tine_binary *open_module(resolver *r, const job *work)
+{
+    tine_binary_request request = {
+        .module = &r->trace->modules.items[work->module.index],
+        .segments = &r->tables->items[work->module.index].about.segments,
+        .last_offset = work->offsets.items[work->offsets.count - 1],
+    };
+    TINE_EACH (held, &r->options->held) {
+        if (held->module.index == work->module.index) {
+            request.file = held->file;
+            request.root = held->root;
+        }
+    }
+    return tine_binary_open(r->finder, &request);
+}
+
+static void run_job(resolver *r, const job *work)
+{
+    TINE_AUTO(tine_binary) binary = open_module(r, work);
+    TINE_AUTO_VEC function_list functions = {0};
+    tine_name_table table = {0};
+    for (size_t i = 0, count = work->offsets.count; i < count; i++) {
+        if (i % SITES_PER_STEP == 0 && !may_go_on(r, TINE_MIN(count - i, SITES_PER_STEP)))
+            break;
+        add_site(&table, binary, work->offsets.items[i], &functions);
+    }
+    add_functions(&table, &functions);
+    add_provenance(&table, binary);
+    add_source_prints(&table, &r->trace->modules.items[work->module.index]);
+    tine_name_table_merge(&r->tables->items[work->module.index], &table);
+}
+
+static void *run_jobs(void *opaque)
+{
+    resolver *r = opaque;
+    while (may_go_on(r, 0)) {
+        size_t next = __atomic_fetch_add(&r->next_job, 1, __ATOMIC_RELAXED);
+        if (next >= r->jobs.count)
+            break;
+        run_job(r, &r->jobs.items[next]);
+    }
+    return NULL;
+}
+
+static void run_in_parallel(resolver *r)
+{
+    pthread_t workers[WORKER_LIMIT];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK);
+    size_t started = 0;
+    while (started < WORKER_LIMIT && started + 1 < r->jobs.count &&
+           pthread_create(&workers[started], &attributes, run_jobs, r) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+    run_jobs(r);
+    while (started)
+        pthread_join(workers[--started], NULL);
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return TINE_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static int dearest_first(const void *left, const void *right)
+{
+    return TINE_ORDER(((const job *)right)->cost, ((const job *)left)->cost);
+}
+
+static void sort_distinct(tine_offsets *offsets)
+{
+    TINE_SORT(offsets, by_value);
+    size_t kept = 0;
+    TINE_EACH (offset, offsets)
+        if (!kept || offsets->items[kept - 1] != *offset)
+            offsets->items[kept++] = *offset;
+    offsets->count = kept;
+}
+
+static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
+{
+    const tine_trace *trace = r->trace;
+    TINE_AUTO_FREE uint32_t *given = tine_match_given_names(trace);
+    TINE_AUTO_FREE tine_offsets *offsets = tine_alloc(trace->modules.count, sizeof *offsets);
+    TINE_AUTO_FREE bool *is_wanted = tine_alloc(trace->modules.count, sizeof *is_wanted);
+    for (size_t i = 0; i < trace->frames.count; i++) {
+        uint32_t id = trace->frames.items[i].module.index;
+        uint64_t offset = tine_frame_site(&trace->frames.items[i]);
+        enum tine_module_kind kind = trace->modules.items[id].kind;
+        if (given[i] ||
+            (kind != TINE_MODULE_FILE && kind != TINE_MODULE_IMAGE && kind != TINE_MODULE_KERNEL))
+            continue;
+        TINE_PUSH(&offsets[id], offset);
+        is_wanted[id] = is_wanted[id] || scope == TINE_RESOLVE_ALL ||
+                        !tine_name_table_find(&r->tables->items[id], offset);
+    }
+    for (uint32_t id = 0; id < trace->modules.count; id++) {
+        const tine_module *module = &trace->modules.items[id];
+        if (!is_wanted[id]) {
+            TINE_RELEASE(&offsets[id]);
+            continue;
+        }
+        sort_distinct(&offsets[id]);
+        r->site_count += offsets[id].count;
+        uint64_t cost = module->kind == TINE_MODULE_KERNEL ? UINT64_MAX : module->file_size;
+        TINE_PUSH(&r->jobs, (job){{id}, offsets[id], cost});
+    }
+    TINE_SORT(&r->jobs, dearest_first);
+}
+
+tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
+                                     const tine_finalize_options *options,
+                                     enum tine_resolve_scope scope, tine_name_tables *tables)
+{
+    TINE_AUTO_FREE char *archive = tine_path_join(dir, TINE_ARCHIVED_BINARIES);
+    TINE_AUTO(tine_finder)
+    finder = tine_finder_new(
+        &(tine_finder_options){archive, options->search_dirs.items, options->search_dirs.count,
+                               .use_servers = scope == TINE_RESOLVE_ALL, options->progress});
+    resolver r = {.trace = trace, .options = options, .finder = finder, .tables = tables};
+    plan_jobs(&r, scope);
+    run_in_parallel(&r);
+    TINE_EACH (work, &r.jobs)
+        TINE_RELEASE(&work->offsets);
+    TINE_RELEASE(&r.jobs);
+    if (!r.is_cancelled)
+        return NULL;
+    TINE_AUTO_FREE char *quoted = tine_text_quoted(dir);
+    return tine_error_remedy(tine_error_new(TINE_CANCELLED, "finalization was interrupted"),
+                             "nothing is lost; to complete it, run: tine finalize -r %s", quoted);
+}
