@@ -2,6 +2,7 @@
 
 #include "collect/linux/machine.h"
 #include "collect/linux/refusal.h"
+#include "collect/linux/trial.h"
 #include "collect/period.h"
 #include "collect/record/perf_registers.h"
 
@@ -57,22 +58,33 @@ static int try_event(struct perf_event_attr attr, bool is_cpu_wide)
     return 0;
 }
 
-int tine_perf_probe(bool is_cpu_wide, bool includes_kernel)
+static int probe(const void *argument)
 {
+    unsigned wanted = *(const unsigned *)argument;
     struct perf_event_attr attr = plain_event(PERF_COUNT_SW_CPU_CLOCK);
-    attr.exclude_kernel = !includes_kernel;
-    return try_event(attr, is_cpu_wide);
+    if (wanted & TINE_PERF_CYCLES) {
+        attr.type = PERF_TYPE_HARDWARE;
+        attr.config = PERF_COUNT_HW_CPU_CYCLES;
+    }
+    attr.exclude_kernel = !(wanted & TINE_PERF_KERNEL);
+    return try_event(attr, wanted & TINE_PERF_CPU_WIDE);
+}
+
+int tine_perf_probe(unsigned wanted)
+{
+    return tine_trial_probe(probe, &wanted);
 }
 
 static tine_error *choose_scope(const tine_job *job, tine_perf_events *events)
 {
     bool must_be_wide =
         job->target.kind == TINE_TARGET_SYSTEM || job->plan->scope == TINE_SCOPE_CPU;
-    int errnum =
-        must_be_wide || job->plan->scope == TINE_SCOPE_AUTO ? tine_perf_probe(true, false) : EINVAL;
+    int errnum = must_be_wide || job->plan->scope == TINE_SCOPE_AUTO
+                     ? tine_perf_probe(TINE_PERF_CPU_WIDE)
+                     : EINVAL;
     events->is_cpu_wide = !errnum;
     if (errnum && !must_be_wide)
-        errnum = tine_perf_probe(false, false);
+        errnum = tine_perf_probe(0);
     if (!errnum)
         return NULL;
     tine_restrictions rules = tine_restrictions_read();
@@ -105,7 +117,8 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     sampler->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                            PERF_SAMPLE_REGS_USER;
     sampler->sample_regs_user = tine_perf_register_mask(TINE_MACHINE_ARCH);
-    sampler->exclude_kernel = tine_perf_probe(is_wide, true) != 0;
+    sampler->exclude_kernel =
+        tine_perf_probe(TINE_PERF_KERNEL | (is_wide ? TINE_PERF_CPU_WIDE : 0)) != 0;
     sampler->exclude_idle = sampler->exclude_callchain_user = sampler->disabled = 1;
     sampler->inherit = !is_wide;
     if (!plan->skip_stacks)

@@ -46,7 +46,13 @@ void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid);
 // say.
 uint64_t tine_perf_events_lost(const tine_perf_events *events);
 
-// Whether the kernel lets us sample: an errno, or 0.
-int tine_perf_probe(bool is_cpu_wide, bool includes_kernel);
+enum tine_perf_ability {
+    TINE_PERF_CPU_WIDE = 1 << 0,
+    TINE_PERF_KERNEL = 1 << 1,
+    TINE_PERF_CYCLES = 1 << 2
+};
+
+// Whether the kernel lets us sample, with the abilities `wanted`: an errno, or 0.
+int tine_perf_probe(unsigned wanted);
 
 #endif

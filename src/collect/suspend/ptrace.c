@@ -124,7 +124,7 @@ static void look_at(ptrace_sampler *s, tine_watched *thread)
     tine_proc_stat stat;
     // A thread that is just exiting is refused too.
     if (errnum == EPERM && tine_roster_read_stat(&s->roster, thread, &stat) && stat.state == 'R' &&
-        tine_stop_probe(thread->tid) == EACCES)
+        tine_stop_check_right(thread->tid) == EACCES)
         note_once(s, &s->has_noted_refusal,
                   "Some of the target could not be sampled: it is setuid, another user's, or has "
                   "forbidden tracing",

@@ -1,5 +1,7 @@
 #include "collect/suspend/stop.h"
 
+#include "collect/linux/trial.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +12,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Nobody is our tracee, so anything but ESRCH comes from a filter.
+static int probe_call(const void *unused)
+{
+    (void)unused;
+    return ptrace(PTRACE_INTERRUPT, getpid(), 0, 0) != 0 && errno != ESRCH ? errno : 0;
+}
+
 int tine_stop_probe(uint32_t tid)
 {
-    // Nobody is our tracee, so anything but ESRCH comes from a filter.
-    if (ptrace(PTRACE_INTERRUPT, getpid(), 0, 0) != 0 && errno != ESRCH)
-        return errno;
+    int errnum = tine_trial_probe(probe_call, NULL);
+    return errnum ? errnum : tine_stop_check_right(tid);
+}
+
+int tine_stop_check_right(uint32_t tid)
+{
     if (tine_proc_status(tid, "TracerPid:", 0))
         return EPERM;
     // Opening this takes the same right as attaching.

@@ -9,6 +9,8 @@
 
 // Whether we may trace the thread: an errno, or 0. It does not touch the thread.
 int tine_stop_probe(uint32_t tid);
+// The same, where ptrace itself is known to work.
+int tine_stop_check_right(uint32_t tid);
 
 // Asks the thread to stop. Returns an errno, or 0.
 int tine_stop_request(uint32_t tid);

@@ -1,0 +1,69 @@
+#include "session/known_answer.h"
+
+#include "profile/quality.h"
+#include "profile/table.h"
+#include "session/workload.h"
+
+#include <math.h>
+
+#define TOLERANCE 0.05 // Of the whole.
+#define REPORT_IT "send the log with a bug report"
+
+static double time_in(tine_query *query, const tine_table *table, const char *function)
+{
+    double sum = 0;
+    for (size_t row = 0; row < table->rows.count; row++)
+        if (strcmp(tine_query_leaf(query, table->rows.items[row].path).function->name, function) ==
+            0)
+            sum += (double)tine_table_sums(table, row)->weight;
+    return sum;
+}
+
+static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, tine_offer *verdict)
+{
+    TINE_AUTO(tine_result) result = NULL;
+    TINE_AUTO(tine_query) query = NULL;
+    TINE_AUTO(tine_table) table = NULL;
+    tine_selection selection = {.hides_inlined = true};
+    tine_grouping by_function = {.keys = {tine_key_named("function")}, .count = 1};
+    tine_error *err;
+    if ((err = tine_result_open(dir, &result)) ||
+        (err = tine_query_open(result, &selection, NULL, &query)) ||
+        (err = tine_query_table(query, &by_function, &table)))
+        return err;
+    TINE_AUTO_QUALITY quality = {0};
+    tine_query_quality(query, &quality);
+
+    double major = time_in(query, table, "tine_workload_major"),
+           minor = time_in(query, table, "tine_workload_minor");
+    double slack = TOLERANCE * (TINE_WORKLOAD_MAJOR + TINE_WORKLOAD_MINOR);
+    double cut = quality.sampled ? (double)quality.truncated / (double)quality.sampled : 1;
+    verdict->detail =
+        tine_arena_format(arena,
+                          "collector %s measured %.3f s and %.3f s where %.3f s and %.3f s are "
+                          "right; %.1f%% of stacks are whole",
+                          result->manifest->collector, major / TINE_SECOND, minor / TINE_SECOND,
+                          (double)TINE_WORKLOAD_MAJOR / TINE_SECOND,
+                          (double)TINE_WORKLOAD_MINOR / TINE_SECOND, 100 * (1 - cut));
+    if (fabs(major - TINE_WORKLOAD_MAJOR) > slack || fabs(minor - TINE_WORKLOAD_MINOR) > slack ||
+        cut > TOLERANCE) {
+        verdict->readiness = TINE_BROKEN;
+        verdict->remedy = "try again on a quieter machine; if it stays wrong, " REPORT_IT;
+    } else if (!(result->trace->totals.flags & TINE_TOTALS_KERNEL_SAMPLED) ||
+               (strcmp(result->manifest->collector, "perf") != 0 && is_default)) {
+        verdict->readiness = TINE_LIMITED;
+        verdict->remedy = tine_arena_copy(arena, result->manifest->collector_reason);
+    } else {
+        verdict->readiness = TINE_READY;
+    }
+    return NULL;
+}
+
+void tine_known_answer_judge(const char *dir, bool is_default, tine_arena *arena,
+                             tine_offer *verdict)
+{
+    TINE_AUTO(tine_error) err = judge(dir, is_default, arena, verdict);
+    if (err)
+        *verdict =
+            (tine_offer){verdict->name, TINE_BROKEN, tine_arena_copy(arena, err->cause), REPORT_IT};
+}

@@ -1,0 +1,32 @@
+#include "session/workload.h"
+
+// Always inlined, so that the time is the caller's own even in a build without optimisation.
+__attribute__((always_inline)) static inline void spin(uint64_t duration)
+{
+    enum {
+        ROUNDS_BETWEEN_CLOCKS = 200000
+    };
+    uint64_t x = 1;
+    for (uint64_t end = tine_clock_own_cpu() + duration; tine_clock_own_cpu() < end;) {
+        for (int i = 0; i < ROUNDS_BETWEEN_CLOCKS; i++) {
+            x = x * 2654435761u + 1;
+            __asm__ volatile("" : "+r"(x));
+        }
+    }
+}
+
+__attribute__((noinline)) void tine_workload_major(void)
+{
+    spin(TINE_WORKLOAD_MAJOR);
+}
+
+__attribute__((noinline)) void tine_workload_minor(void)
+{
+    spin(TINE_WORKLOAD_MINOR);
+}
+
+void tine_workload_run(void)
+{
+    tine_workload_major();
+    tine_workload_minor();
+}
