@@ -91,7 +91,7 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
         .finalize = tine_cli_finalize_options(cli),
     };
     tine_error *err = tine_cli_target(cli, &request.plan);
-    if (err || (err = check_mpi(cli)))
+    if (err || (err = check_mpi(cli)) || (err = tine_finalize_check(&request.finalize)))
         return err;
     note_modes(cli);
     setup->analysis->fill_plan(setup, cli->progress, &request.plan);

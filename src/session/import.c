@@ -8,8 +8,8 @@ tine_error *tine_session_import(const tine_import_request *request, const char *
 {
     *outcome = (tine_import_outcome){0};
     TINE_AUTO_FREE char *dir = NULL;
-    tine_error *err = tine_result_dir_create(pattern, "hs", &dir);
-    if (err)
+    tine_error *err = tine_finalize_check(finalize);
+    if (err || (err = tine_result_dir_create(pattern, "hs", &dir)))
         return err;
     err = tine_import(request, dir, &outcome->samples);
     if (!outcome->samples) {

@@ -62,9 +62,11 @@ def perf_records():
         return record(9, body + registers + bytes(8), mode)
 
     user, kernel = 2**64 - 512, 2**64 - 128
+    kernel_image = struct.pack("<iIQQQ", -1, 0, 0xFFFFFFFF81000000, 1 << 24, 0xFFFFFFFF81000000)
     return b"".join(
         [
             record(3, struct.pack("<II", 7, 7) + padded(b"app") + trailer(1000), 1 << 13),
+            record(1, kernel_image + padded(b"[kernel.kallsyms]_text") + trailer(0), 1),
             mapping(2000, b"/gone/a.so"),
             *[sample(time, user, 0x1100, 0x1200) for time in (3000, 4000, 6000, 7000, 8000)],
             record(68, b""),

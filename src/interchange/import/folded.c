@@ -4,7 +4,6 @@
 #include "interchange/import/totals.h"
 
 enum {
-    SNIFFED_BYTES = 4096,
     SHOWN_BYTES = 40
 };
 
@@ -74,11 +73,11 @@ static char *cut_weight(line_reader *r)
 
 static bool recognizes(tine_bytes input)
 {
-    for (size_t i = 0; i < TINE_MIN(input.size, (size_t)SNIFFED_BYTES); i++)
-        if (input.data[i] < '\t')
-            return false;
     line_reader lines = {.input = input};
-    const char *word = next_line(&lines) ? cut_weight(&lines) : NULL;
+    bool is_text = next_line(&lines);
+    TINE_EACH (byte, &lines.text)
+        is_text = is_text && *byte >= '\t';
+    const char *word = is_text ? cut_weight(&lines) : NULL;
     bool is_folded = word && *word >= '0' && *word <= '9';
     TINE_RELEASE(&lines.text);
     return is_folded;

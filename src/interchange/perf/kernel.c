@@ -51,6 +51,8 @@ void tine_perf_kernel_map(tine_perf_kernel *kernel, const tine_mapping *mapping)
     tine_arena *arena = &kernel->header->arena;
     kernel->anchor = tine_arena_copy(arena, mapping->path + strlen(IMAGE_NAME));
     kernel->anchor_address = mapping->offset;
+    kernel->start = mapping->start;
+    kernel->end = mapping->end ? mapping->end : UINT64_MAX; // Addresses may have been hidden.
     tine_bytes id = mapping->build_id;
     if (id.size)
         kernel->build_id = (tine_bytes){tine_arena_copy_bytes(arena, id.data, id.size), id.size};
@@ -173,6 +175,8 @@ tine_frame_id tine_perf_kernel_frame(tine_perf_kernel *kernel, uint64_t address,
     tine_kernel_part *part = past ? &kernel->parts.items[past - 1] : NULL;
     if (part && address >= part->end)
         part = NULL;
+    if (!part && (address < kernel->start || address >= kernel->end))
+        return tine_perf_unmapped_frame(kernel->writer, address);
     if (part && !part->id.index)
         add_part_module(kernel, part);
     if (!part && !kernel->image.index)

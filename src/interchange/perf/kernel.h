@@ -20,6 +20,7 @@ typedef struct {
 
     const char *anchor; // A symbol whose address was recorded, such as "_text".
     uint64_t anchor_address;
+    uint64_t start, end; // Of the image; both 0 if it was not recorded.
     tine_bytes build_id;
     tine_module_id image;
     uint64_t shift; // From recorded addresses in the image to those of this boot.
@@ -34,6 +35,12 @@ typedef struct {
 void tine_perf_kernel_map(tine_perf_kernel *kernel, const tine_mapping *mapping);
 void tine_perf_kernel_add_program(tine_perf_kernel *kernel, uint64_t start, uint64_t size,
                                   const char *name);
+
+static inline tine_frame_id tine_perf_unmapped_frame(tine_writer *writer, uint64_t address)
+{
+    // Module 0 with offset 0 is how a reader knows a frame that damage took.
+    return tine_writer_frame(writer, (tine_frame){.offset = address ? address : 1});
+}
 
 tine_frame_id tine_perf_kernel_frame(tine_perf_kernel *kernel, uint64_t address, bool is_return);
 // Whether the recording was made on the kernel that runs now, in this boot or another.

@@ -131,16 +131,10 @@ static const tine_site *find_site(tine_perf_stacks *stacks, uint64_t address, bo
     return source->find(source, address, is_return);
 }
 
-static tine_frame_id unmapped_frame(tine_perf_stacks *stacks, uint64_t address)
-{
-    // Module 0 with offset 0 is how a reader knows a frame that damage took.
-    return tine_writer_frame(stacks->kernel.writer, (tine_frame){.offset = address ? address : 1});
-}
-
 static tine_frame_id user_leaf(tine_perf_stacks *stacks, uint64_t address)
 {
     const tine_site *site = find_site(stacks, address, false);
-    return site ? site->frame : unmapped_frame(stacks, address);
+    return site ? site->frame : tine_perf_unmapped_frame(stacks->kernel.writer, address);
 }
 
 // A chain does not say why it ends. It is whole only if it ends where the binary says stacks do.
@@ -213,7 +207,7 @@ void tine_perf_sample_stack(tine_perf_stacks *stacks, const tine_perf_sample *sa
         TINE_EXTEND(&stacks->frames, 1);
         stacks->frames.items[0] = user_leaf(stacks, sample->ip);
     } else { // A guest's, or the hypervisor's.
-        TINE_PUSH(&stacks->frames, unmapped_frame(stacks, sample->ip));
+        TINE_PUSH(&stacks->frames, tine_perf_unmapped_frame(stacks->kernel.writer, sample->ip));
         out->quality = TINE_STACK_UNAVAILABLE;
     }
     out->stack = tine_writer_stack(stacks->kernel.writer, stacks->frames.items,
