@@ -27,7 +27,8 @@ typedef struct {
     const char *file, *root;   // As in tine_held_module. May be NULL.
     // From an earlier opening. With them a debug file gives names even if the binary has gone.
     const tine_segments *segments;
-    uint64_t last_offset; // No later one will be looked up. 0 if not known.
+    const tine_places *earlier_places; // Those that were used are tried again. May be NULL.
+    uint64_t last_offset;              // No later one will be looked up. 0 if not known.
 } tine_binary_request;
 
 // Finds the module and its debug information. What is not found shows in the status, and gives no

@@ -9,8 +9,9 @@
 #include "trace/records.h"
 
 // Inside a result. They hold KEY/NAME for each module's files, and each source file by its path.
-#define TINE_ARCHIVED_BINARIES "archive/binaries"
-#define TINE_ARCHIVED_SOURCES "archive/sources"
+#define TINE_ARCHIVE "archive"
+#define TINE_ARCHIVED_BINARIES TINE_ARCHIVE "/binaries"
+#define TINE_ARCHIVED_SOURCES TINE_ARCHIVE "/sources"
 
 typedef struct tine_finder tine_finder;
 typedef TINE_VEC(const char *) tine_paths;

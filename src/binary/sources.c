@@ -31,7 +31,8 @@ bool tine_source_fingerprint(const char *path, uint64_t built, uint32_t *out)
            sum_text(path, out);
 }
 
-static enum tine_source_state judge(const char *path, uint64_t built, const uint32_t *fingerprint)
+enum tine_source_state tine_source_judge(const char *path, uint64_t built,
+                                         const uint32_t *fingerprint)
 {
     tine_file_info info = tine_file_examine(path);
     uint32_t sum;
@@ -47,12 +48,12 @@ static enum tine_source_state judge(const char *path, uint64_t built, const uint
 tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
                              const uint32_t *fingerprint)
 {
-    tine_source best = {judge(file, built, fingerprint), file};
+    tine_source best = {tine_source_judge(file, built, fingerprint), file};
     TINE_AUTO_VEC tine_paths matches = {0};
     if (best.state != TINE_SOURCE_CURRENT)
         tine_finder_match(finder, file, &matches);
     TINE_EACH (path, &matches) {
-        enum tine_source_state state = judge(*path, built, fingerprint);
+        enum tine_source_state state = tine_source_judge(*path, built, fingerprint);
         // Without a fingerprint, age is no reason to prefer a file that matches less of the path.
         if (state > best.state && (fingerprint || best.state == TINE_SOURCE_MISSING))
             best = (tine_source){state, *path};

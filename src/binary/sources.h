@@ -22,6 +22,10 @@ typedef struct {
 // Sums up the text of a file that was last written at or before `built`. False for any other.
 bool tine_source_fingerprint(const char *path, uint64_t built, uint32_t *out);
 
+// Of the file at `path`. `fingerprint` may be NULL.
+enum tine_source_state tine_source_judge(const char *path, uint64_t built,
+                                         const uint32_t *fingerprint);
+
 // Tries `file` itself and the files that `finder` matches to it; a current one wins. `fingerprint`
 // may be NULL. The path is borrowed from `file` or `finder`.
 tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const tine_trace *trace;
     const tine_finalize_options *options;
-    tine_finder *finder;
+    tine_finder *finder, *source_finder;
     tine_name_tables *tables;
     TINE_VEC(job) jobs;
     size_t site_count;
@@ -84,15 +84,24 @@ static void add_provenance(tine_name_table *table, const tine_binary *binary)
         TINE_PUSH(&table->about.segments, *segment);
 }
 
-static void add_source_prints(tine_name_table *table, const tine_module *module)
+static void add_source(resolver *r, tine_name_table *table, const char *file, uint64_t built)
+{
+    tine_source found = tine_source_find(r->source_finder, file, built, NULL);
+    if (!found.path)
+        return;
+    tine_source_print source = {.file = file, .path = tine_keep_text(&table->strings, found.path)};
+    source.has_fingerprint = tine_source_fingerprint(found.path, built, &source.fingerprint);
+    if (source.has_fingerprint || source.path != file)
+        TINE_PUSH(&table->about.sources, source);
+}
+
+static void add_sources(resolver *r, tine_name_table *table, const tine_module *module)
 {
     TINE_AUTO_MAP seen = {0};
     TINE_EACH (location, &table->locations) {
-        uint32_t fresh = (uint32_t)seen.count + 1, print;
-        if (*location->file &&
-            tine_map_intern(&seen, (uintptr_t)location->file, 0, fresh) == fresh &&
-            tine_source_fingerprint(location->file, module->modified, &print))
-            TINE_PUSH(&table->about.sources, (tine_source_print){location->file, print});
+        uint32_t fresh = (uint32_t)seen.count + 1;
+        if (*location->file && tine_map_intern(&seen, (uintptr_t)location->file, 0, fresh) == fresh)
+            add_source(r, table, location->file, module->modified);
     }
 }
 
@@ -101,6 +110,7 @@ static tine_binary *open_module(resolver *r, const job *work)
     tine_binary_request request = {
         .module = &r->trace->modules.items[work->module.index],
         .segments = &r->tables->items[work->module.index].about.segments,
+        .earlier_places = &r->tables->items[work->module.index].about.places,
         .last_offset = work->offsets.items[work->offsets.count - 1],
     };
     TINE_EACH (held, &r->options->held) {
@@ -124,7 +134,7 @@ static void run_job(resolver *r, const job *work)
     }
     add_functions(&table, &functions);
     add_provenance(&table, binary);
-    add_source_prints(&table, &r->trace->modules.items[work->module.index]);
+    add_sources(r, &table, &r->trace->modules.items[work->module.index]);
     tine_name_table_merge(&r->tables->items[work->module.index], &table);
 }
 
@@ -216,7 +226,16 @@ tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
     finder = tine_finder_new(
         &(tine_finder_options){archive, options->search_dirs.items, options->search_dirs.count,
                                .use_servers = scope == TINE_RESOLVE_ALL, options->progress});
-    resolver r = {.trace = trace, .options = options, .finder = finder, .tables = tables};
+    TINE_AUTO(tine_finder)
+    source_finder =
+        tine_finder_new(&(tine_finder_options){.dirs = options->source_search_dirs.items,
+                                               .dir_count = options->source_search_dirs.count,
+                                               .progress = options->progress});
+    resolver r = {.trace = trace,
+                  .options = options,
+                  .finder = finder,
+                  .source_finder = source_finder,
+                  .tables = tables};
     plan_jobs(&r, scope);
     run_in_parallel(&r);
     TINE_EACH (work, &r.jobs)

@@ -5,25 +5,6 @@
 #include "binary/demangle.h"
 #include "profile/symbols_table.h"
 
-static const char *const system_folders[] = {
-    "/lib/",     "/lib32/",     "/lib64/",     "/libx32/",
-    "/usr/lib/", "/usr/lib32/", "/usr/lib64/", "/usr/libx32/",
-};
-
-// A program that happens to live among the libraries, as cc1plus does, is the user's own code.
-static bool is_system(const tine_module *module)
-{
-    if (module->kind == TINE_MODULE_KERNEL || strcmp(module->path, "[vdso]") == 0)
-        return true;
-    const char *name = tine_text_base_name(module->path);
-    if (!tine_text_ends_with(name, ".so") && !strstr(name, ".so."))
-        return false;
-    for (size_t i = 0; i < TINE_COUNT(system_folders); i++)
-        if (tine_text_starts_with(module->path, system_folders[i]))
-            return true;
-    return false;
-}
-
 typedef struct {
     const tine_trace *trace;
     tine_symbols *symbols;
@@ -144,15 +125,16 @@ static void add_frame(joiner *j, const tine_frame *frame, uint32_t given,
         about->status = kind == TINE_MODULE_DYNAMIC ? TINE_NAMES_DYNAMIC : TINE_NAMES_NO_MODULE;
 }
 
-static void take_about(joiner *j, const tine_module *module, tine_name_table *table)
+static void take_about(joiner *j, tine_name_table *table)
 {
     tine_module_symbols about = table->about;
     table->about = (tine_module_symbols){0};
-    about.is_system = is_system(module);
     TINE_EACH (place, &about.places)
         place->path = keep(j, place->path);
-    TINE_EACH (source, &about.sources)
+    TINE_EACH (source, &about.sources) {
         source->file = keep(j, source->file);
+        source->path = keep(j, source->path);
+    }
     TINE_PUSH(&j->symbols->modules, about);
 }
 
@@ -160,7 +142,7 @@ static tine_symbols *join(const tine_trace *trace, tine_name_tables *tables)
 {
     joiner j = {.trace = trace, .symbols = TINE_NEW(tine_symbols)};
     for (size_t id = 0; id < tables->count; id++)
-        take_about(&j, &trace->modules.items[id], &tables->items[id]);
+        take_about(&j, &tables->items[id]);
     TINE_AUTO_FREE uint32_t *given = tine_match_given_names(trace);
     for (size_t id = 0; id < trace->frames.count; id++) {
         const tine_frame *frame = &trace->frames.items[id];

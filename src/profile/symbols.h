@@ -34,15 +34,15 @@ typedef struct {
     uint64_t address; // Link-time, as objdump shows it.
 } tine_frame_symbols;
 
-// What a source file held when it was last seen no newer than its binary.
+// A source file as finalization found it.
 typedef struct {
-    const char *file;
+    const char *file, *path; // As locations name it, and where it was.
+    bool has_fingerprint;    // It has one if it was no newer than its binary.
     uint32_t fingerprint;
 } tine_source_print;
 
 typedef struct {
     enum tine_name_status status;
-    bool is_system;      // The kernel, the vdso, or a library in the system's folders.
     bool has_kept_names; // Some are from an earlier finalization, whose files have since gone.
     tine_places places;  // In the order searched.
     tine_segments segments;

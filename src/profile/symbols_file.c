@@ -104,6 +104,8 @@ static void put_about(encoder *e)
     tine_buffer_varint(to, about->sources.count);
     TINE_EACH (source, &about->sources) {
         put_text(e, source->file);
+        put_text(e, source->path);
+        tine_buffer_varint(to, source->has_fingerprint);
         tine_buffer_le(to, source->fingerprint, 4);
     }
     tine_buffer_varint(to, e->table->sites.count);
@@ -128,8 +130,13 @@ static size_t get_about(decoder *d)
         segment.address = tine_cursor_varint(c);
         TINE_PUSH(&about->segments, segment);
     }
-    for (size_t left = tine_cursor_count(c); left && !has_failed(d); left--)
-        TINE_PUSH(&about->sources, (tine_source_print){get_text(d), tine_cursor_le32(c)});
+    for (size_t left = tine_cursor_count(c); left && !has_failed(d); left--) {
+        tine_source_print source = {.file = get_text(d)};
+        source.path = get_text(d);
+        source.has_fingerprint = tine_cursor_varint(c) & 1;
+        source.fingerprint = tine_cursor_le32(c);
+        TINE_PUSH(&about->sources, source);
+    }
     return tine_cursor_below(c, d->columns[OFFSETS].size + 1);
 }
 

@@ -64,7 +64,11 @@ tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id id
                               *module->path ? module->path : "an unknown module");
     tine_binary **binary = &files->binaries.items[id.index];
     if (!*binary)
-        *binary = tine_binary_open(files->binary_finder, &(tine_binary_request){.module = module});
+        *binary = tine_binary_open(
+            files->binary_finder,
+            &(tine_binary_request){.module = module,
+                                   .earlier_places =
+                                       &files->symbols->modules.items[id.index].places});
     if (!tine_binary_segments(*binary)->count)
         return explain_lack(module, *binary);
     *out = *binary;
@@ -74,10 +78,15 @@ tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id id
 tine_source tine_result_files_source(tine_result_files *files, tine_module_id module,
                                      const char *file)
 {
-    const uint32_t *fingerprint = NULL;
+    const tine_source_print *known = &(tine_source_print){.path = file};
     TINE_EACH (source, &files->symbols->modules.items[module.index].sources)
         if (strcmp(source->file, file) == 0)
-            fingerprint = &source->fingerprint;
-    return tine_source_find(files->source_finder, file,
-                            files->trace->modules.items[module.index].modified, fingerprint);
+            known = source;
+    const uint32_t *fingerprint = known->has_fingerprint ? &known->fingerprint : NULL;
+    uint64_t built = files->trace->modules.items[module.index].modified;
+    tine_source found = tine_source_find(files->source_finder, file, built, fingerprint);
+    if (found.state == TINE_SOURCE_CURRENT)
+        return found;
+    tine_source earlier = {tine_source_judge(known->path, built, fingerprint), known->path};
+    return earlier.state > found.state ? earlier : found;
 }

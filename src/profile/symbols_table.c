@@ -119,19 +119,28 @@ static bool take_better_sites(tine_name_table *to, const tine_name_table *from)
     return improved;
 }
 
-// The earlier fingerprint of a file wins: it was taken nearer to the build.
+// A file keeps its later place and its earlier fingerprint, which was taken nearer to the build.
 static void merge_sources(tine_name_table *to, const tine_name_table *from, bool is_earlier)
 {
     TINE_AUTO_MAP known = {0};
     for (uint32_t i = 0; i < to->about.sources.count; i++)
         tine_map_set(&known, (uintptr_t)to->about.sources.items[i].file, 0, i + 1);
     TINE_EACH (source, &from->about.sources) {
-        const char *file = tine_keep_text(&to->strings, source->file);
-        uint32_t own = tine_map_get(&known, (uintptr_t)file, 0);
-        if (!own)
-            TINE_PUSH(&to->about.sources, (tine_source_print){file, source->fingerprint});
-        else if (is_earlier)
-            to->about.sources.items[own - 1].fingerprint = source->fingerprint;
+        tine_source_print other = *source;
+        other.file = tine_keep_text(&to->strings, source->file);
+        other.path = tine_keep_text(&to->strings, source->path);
+        uint32_t number = tine_map_get(&known, (uintptr_t)other.file, 0);
+        if (!number) {
+            TINE_PUSH(&to->about.sources, other);
+            continue;
+        }
+        tine_source_print *own = &to->about.sources.items[number - 1];
+        tine_source_print earlier = is_earlier ? other : *own;
+        *own = is_earlier ? *own : other;
+        if (earlier.has_fingerprint) {
+            own->has_fingerprint = true;
+            own->fingerprint = earlier.fingerprint;
+        }
     }
 }
 

@@ -7,7 +7,8 @@
     ROW(hotspots) \
     ROW(callstacks) \
     ROW(top_down) \
-    ROW(hw_events)
+    ROW(hw_events) \
+    ROW(symbols)
 // clang-format on
 
 #define DECLARE(id) extern const tine_report tine_report_##id;

@@ -79,6 +79,8 @@ tine_binary *tine_binary_open(tine_finder *finder, const tine_binary_request *re
     const tine_module *module = request->module;
     tine_binary *binary = TINE_NEW(tine_binary);
     binary->search = (tine_search){finder, module, .root = request->root};
+    for (size_t i = 0; request->earlier_places && i < request->earlier_places->count; i++)
+        tine_search_remember(&binary->search, &request->earlier_places->items[i]);
     if (module->kind == TINE_MODULE_KERNEL) {
         binary->status = tine_kallsyms_read(&binary->kernel, module->build_id, request->last_offset,
                                             &binary->search.places, &binary->arena);

@@ -8,6 +8,7 @@
 #include <libdeflate.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+#define IN_ROOT " (in the target's root)"
 
 // One file that is being looked for.
 typedef struct hunt {
@@ -36,8 +37,17 @@ void tine_search_note(tine_search *search, const char *path, enum tine_file_role
     TINE_PUSH(&search->places, (tine_place){keep(search, path), role, outcome});
 }
 
+void tine_search_remember(tine_search *search, const tine_place *place)
+{
+    if (place->outcome == TINE_OUTCOME_USED && *place->path == '/' &&
+        !tine_text_ends_with(place->path, IN_ROOT))
+        TINE_PUSH(&search->remembered,
+                  (tine_place){keep(search, place->path), place->role, place->outcome});
+}
+
 void tine_search_release(tine_search *search)
 {
+    TINE_RELEASE(&search->remembered);
     TINE_RELEASE(&search->places);
     tine_strings_release(&search->strings);
 }
@@ -70,7 +80,7 @@ TINE_PRINTF(2, 3) static void try_path(hunt *h, const char *format, ...)
     va_end(args);
     if (h->search->root && *path == '/') {
         TINE_AUTO_FREE char *inside = tine_format("%s%s", h->search->root, path);
-        TINE_AUTO_FREE char *shown = tine_format("%s (in the target's root)", path);
+        TINE_AUTO_FREE char *shown = tine_format("%s" IN_ROOT, path);
         try_as(h, inside, shown);
     }
     try_as(h, path, path);
@@ -88,6 +98,15 @@ static void try_name(hunt *h, const char *path)
     if (!h->found)
         tine_finder_match(h->search->finder, path, &paths);
     try_all(h, &paths);
+}
+
+// `name` keeps out the split files of other units, and may be NULL.
+static void try_remembered(hunt *h, const char *name)
+{
+    TINE_EACH (place, &h->search->remembered)
+        if (!h->found && place->role == h->role &&
+            (!name || tine_text_ends_with(place->path, tine_text_base_name(name))))
+            try_as(h, place->path, place->path);
 }
 
 static tine_bytes identify(const char *path, tine_arena *arena)
@@ -113,6 +132,7 @@ static void try_build_id_folder(hunt *h, const char *extension)
 static void try_anywhere(hunt *h)
 {
     tine_search *search = h->search;
+    try_remembered(h, NULL);
     TINE_AUTO_VEC tine_paths paths = {0};
     if (!h->found && h->build_id.size)
         tine_finder_match_id(search->finder, identify, h->build_id, &paths);
@@ -315,6 +335,7 @@ tine_elf *tine_search_split(tine_search *search, const char *folder, const char 
         try_beside(&h, "", name);
     try_beside(&h, "", tine_text_base_name(name));
     try_name(&h, path);
+    try_remembered(&h, name);
     return finish(&h);
 }
 
@@ -328,5 +349,6 @@ tine_elf *tine_search_package(tine_search *search, tine_split_check *check, void
     if (search->binary_path)
         try_path(&h, "%s.dwp", search->binary_path);
     try_name(&h, path);
+    try_remembered(&h, ".dwp");
     return finish(&h);
 }

@@ -12,11 +12,13 @@ typedef struct {
     const char *root; // The target's, if it is not ours.
 
     const char *binary_path, *debug_path; // NULL until found.
-    tine_places places;
+    tine_places places, remembered;
     tine_strings strings;
 } tine_search;
 
 void tine_search_release(tine_search *search);
+// If an earlier search used the place, this one tries it after the usual ones.
+void tine_search_remember(tine_search *search, const tine_place *place);
 void tine_search_note(tine_search *search, const char *path, enum tine_file_role role,
                       enum tine_file_outcome outcome);
 
