@@ -1,6 +1,7 @@
 #include "interchange/export.h"
 
 #include "base/suggest.h"
+#include "interchange/export/common.h"
 
 #include <strings.h>
 
@@ -84,6 +85,16 @@ static tine_error *choose_events(const tine_export_request *request, tine_export
     return tine_suggest("event", request->event, &choices);
 }
 
+static bool selects_anything(const tine_export_job *job)
+{
+    tine_point point;
+    for (size_t i = 0; i < job->result->trace->samples.count; i++)
+        if (tine_query_sample(job->query, i, &point) &&
+            tine_export_column(job, point.event) < job->events.count)
+            return true;
+    return false;
+}
+
 tine_error *tine_export_prepare(const tine_export_request *request, tine_export **out)
 {
     TINE_AUTO(tine_export) prepared = TINE_NEW(tine_export);
@@ -98,6 +109,11 @@ tine_error *tine_export_prepare(const tine_export_request *request, tine_export 
     if ((err = choose_events(request, job)) ||
         (err = tine_query_open(job->result, &request->selection, job->progress, &job->query)))
         return err;
+    if (!selects_anything(job))
+        tine_progress_notice(job->progress, "warning: there are no samples to export: %s",
+                             job->result->trace->samples.count
+                                 ? "the filters leave none; widen them"
+                                 : "the result has none; tine report summary says why");
     *out = TINE_TAKE(prepared);
     return NULL;
 }

@@ -64,6 +64,11 @@ static void gather(writer *w, const tine_tree *tree)
     add_costs(w, 0, tree, tree->total.items);
     TINE_AUTO_VEC TINE_VEC(tine_site) stack = {0};
     TINE_AUTO_VEC TINE_VEC(uint32_t) times_on_stack = {0};
+    // A function can be both outermost and called, as clone is. It needs a call for each.
+    static const tine_function everything = {.name = "[all]", .full_name = "[all]", .file = ""};
+    tine_site root = {.function = &everything,
+                      .function_index = (uint32_t)tine_query_function_count(w->job->query),
+                      .file = ""};
     for (size_t i = 1; i < tree->nodes.count; i++) {
         const tine_tree_node *node = &tree->nodes.items[i];
         while (stack.count && stack.count >= node->depth)
@@ -72,11 +77,9 @@ static void gather(writer *w, const tine_tree *tree)
         TINE_EXTEND(&times_on_stack, site.function_index + 1);
         size_t sums = i * tree->measures.count;
         add_costs(w, entry_for(w, site, (tine_site){0})->costs, tree, tree->self.items + sums);
-        if (stack.count) {
-            entry *call = entry_for(w, stack.items[stack.count - 1], site);
-            if (!times_on_stack.items[site.function_index])
-                call->samples += add_costs(w, call->costs, tree, tree->total.items + sums);
-        }
+        entry *call = entry_for(w, stack.count ? stack.items[stack.count - 1] : root, site);
+        if (!times_on_stack.items[site.function_index])
+            call->samples += add_costs(w, call->costs, tree, tree->total.items + sums);
         times_on_stack.items[site.function_index]++;
         TINE_PUSH(&stack, site);
     }

@@ -29,6 +29,12 @@ static inline const tine_module *tine_export_module(const tine_export_job *job,
     return &job->result->trace->modules.items[function->module.index];
 }
 
+// What the kernel's module has in its place is the id of a boot.
+static inline tine_bytes tine_export_build_id(const tine_module *module)
+{
+    return module->kind == TINE_MODULE_KERNEL ? (tine_bytes){0} : module->build_id;
+}
+
 // Appends a JSON string, quotes included.
 void tine_export_json_text(tine_buffer *to, const char *text);
 // Appends `value` / `divisor` exactly; the divisor is a power of ten.

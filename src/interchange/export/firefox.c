@@ -276,7 +276,7 @@ static void write_libraries(writer *w)
             tine_buffer_puts(&w->text, ",");
         }
         tine_buffer_puts(&w->text, "\"arch\":\"\",\"breakpadId\":\"\",\"codeId\":\"");
-        tine_text_hex(&w->text, module->build_id);
+        tine_text_hex(&w->text, tine_export_build_id(module));
         tine_buffer_puts(&w->text, "\"}");
     }
 }

@@ -54,15 +54,10 @@ static const char script[] =
 static void append_xml(tine_buffer *to, const char *text, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
-        if (text[i] == '&' || text[i] == '<' || text[i] == '>') {
+        if (text[i] == '&' || text[i] == '<' || text[i] == '>')
             tine_buffer_puts(to, text[i] == '&' ? "&amp;" : text[i] == '<' ? "&lt;" : "&gt;");
-        } else if (tine_text_starts_with(text + i, "\xef\xbf\xbe") ||
-                   tine_text_starts_with(text + i, "\xef\xbf\xbf")) { // XML forbids these two.
-            tine_buffer_printf(to, "\\xef\\xbf\\x%02x", (uint8_t)text[i + 2]);
-            i += 2;
-        } else {
+        else
             TINE_PUSH(to, (uint8_t)text[i]);
-        }
     }
 }
 

@@ -129,8 +129,7 @@ static void write_mapping(writer *w, tine_module_id id)
     const tine_module *module = &w->job->result->trace->modules.items[id.index];
     TINE_AUTO_BUFFER message = {0};
     TINE_AUTO_BUFFER build_id = {0};
-    if (module->kind != TINE_MODULE_KERNEL)
-        tine_text_hex(&build_id, module->build_id);
+    tine_text_hex(&build_id, tine_export_build_id(module));
     put_number(&message, MAPPING_ID, id.index);
     put_number(&message, MAPPING_LIMIT, UINT64_MAX);
     put_text(w, &message, MAPPING_FILE, module->path);

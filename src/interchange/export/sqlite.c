@@ -166,8 +166,7 @@ static void write_code(writer *w)
     for (size_t id = 1; id < trace->modules.count; id++) {
         const tine_module *module = &trace->modules.items[id];
         TINE_AUTO_BUFFER build_id = {0};
-        if (module->kind != TINE_MODULE_KERNEL)
-            tine_text_hex(&build_id, module->build_id);
+        tine_text_hex(&build_id, tine_export_build_id(module));
         put_id(w, id);
         put_text(w, tine_text_base_name(module->path));
         put_text(w, module->path);
