@@ -16,11 +16,11 @@ enum tine_parameter_kind {
 // A table of these ends with a row that has no name.
 typedef struct {
     const char *name;
+    char letter; // A second name: 'r' for -r.
     enum tine_parameter_kind kind;
     const char *placeholder; // Stands for the value in help: "DIR".
     const char *help;        // A phrase, without a full stop.
     const char *fallback;    // The default, as a user would type it. May be NULL.
-    char letter;             // A second name: 'r' for -r.
     // Ends with NULL. For a number or an integer, words that stand for 0, such as "unlimited".
     const char *const *choices;
     double least, most; // For a number or an integer. A `most` of 0 sets no bound.

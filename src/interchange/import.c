@@ -93,7 +93,7 @@ static tine_error *read_input(const tine_import_request *request, tine_bytes inp
         tine_error_free(err);
         return TINE_TAKE(first);
     }
-    if (err || (err = tine_writer_create(dir, &writer)))
+    if (!format || (err = tine_writer_create(dir, &writer)))
         return err;
 
     TINE_AUTO(tine_manifest) manifest = TINE_NEW(tine_manifest);

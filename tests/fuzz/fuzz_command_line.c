@@ -35,6 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!err)
         err = tine_help_command(&help, cli.command,
                                 cli.operands.count ? cli.operands.items[0] : NULL);
+    if (err && !*err->cause)
+        abort();
     tine_cli_release(&cli);
     return 0;
 }

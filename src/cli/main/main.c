@@ -66,7 +66,7 @@ int main(int argc, char **argv)
         failure_status = TINE_EXIT_COLLECTION_FAILED;
     tine_console_configure(cli.is_vtune ? "vtune" : "tine", !err && tine_cli_flag(&cli, "quiet"));
 
-    if (!err)
+    if (!err && cli.command)
         err = run_command(&cli);
     if (err)
         tine_console_error(err);

@@ -63,7 +63,8 @@ static void gather(writer *w, const tine_tree *tree)
     TINE_EXTEND(&w->costs, w->job->events.count);
     add_costs(w, 0, tree, tree->total.items);
     TINE_AUTO_VEC TINE_VEC(tine_site) stack = {0};
-    TINE_AUTO_VEC TINE_VEC(uint32_t) times_on_stack = {0};
+    TINE_AUTO_FREE uint32_t *times_on_stack =
+        tine_alloc(tine_query_function_count(w->job->query), sizeof(uint32_t));
     // A function can be both outermost and called, as clone is. It needs a call for each.
     static const tine_function everything = {.name = "[all]", .full_name = "[all]", .file = ""};
     tine_site root = {.function = &everything,
@@ -72,15 +73,14 @@ static void gather(writer *w, const tine_tree *tree)
     for (size_t i = 1; i < tree->nodes.count; i++) {
         const tine_tree_node *node = &tree->nodes.items[i];
         while (stack.count && stack.count >= node->depth)
-            times_on_stack.items[stack.items[--stack.count].function_index]--;
+            times_on_stack[stack.items[--stack.count].function_index]--;
         tine_site site = tine_query_leaf(w->job->query, node->point.path);
-        TINE_EXTEND(&times_on_stack, site.function_index + 1);
         size_t sums = i * tree->measures.count;
         add_costs(w, entry_for(w, site, (tine_site){0})->costs, tree, tree->self.items + sums);
         entry *call = entry_for(w, stack.count ? stack.items[stack.count - 1] : root, site);
-        if (!times_on_stack.items[site.function_index])
+        if (!times_on_stack[site.function_index])
             call->samples += add_costs(w, call->costs, tree, tree->total.items + sums);
-        times_on_stack.items[site.function_index]++;
+        times_on_stack[site.function_index]++;
         TINE_PUSH(&stack, site);
     }
 }

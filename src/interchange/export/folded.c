@@ -7,18 +7,18 @@ static tine_error *write_folded(const tine_export_job *job)
     tine_name_tree_build(job, ';', &tree);
     TINE_AUTO_BUFFER stack = {0};
     TINE_AUTO_BUFFER text = {0};
-    TINE_AUTO_VEC TINE_VEC(size_t) ends = {0}; // Of `stack`, at each depth.
+    TINE_AUTO_FREE size_t *ends =
+        tine_alloc(tree.nodes.count, sizeof *ends); // Of `stack`, at each depth.
     uint64_t exact = 0;
     for (size_t i = 1; i < tree.nodes.count; i++) {
         tine_error *err = tine_export_step(job, i, tree.nodes.count);
         if (err)
             return err;
         const tine_name_node *node = &tree.nodes.items[i];
-        TINE_EXTEND(&ends, node->depth + 1);
-        stack.count = ends.items[node->depth - 1];
+        stack.count = ends[node->depth - 1];
         tine_buffer_puts(&stack, node->depth > 1 ? ";" : "");
         tine_buffer_puts(&stack, node->name);
-        ends.items[node->depth] = stack.count;
+        ends[node->depth] = stack.count;
 
         // Rounding the running sum keeps the total right; equal weights would all round one way.
         uint64_t weight =

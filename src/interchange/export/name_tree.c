@@ -27,7 +27,7 @@ static tine_string_id intern_name(builder *b, const char *raw)
     b->escaped.count = 0;
     tine_text_escape(&b->escaped, *raw ? raw : "[Unknown]");
     TINE_EACH (byte, &b->escaped)
-        if (*byte == b->separator)
+        if (*byte == (uint8_t)b->separator)
             *byte = ':';
     return tine_strings_intern(b->names, tine_buffer_string(&b->escaped));
 }
