@@ -39,7 +39,11 @@ void tine_grid_release(tine_grid *grid)
 tine_field tine_grid_key_field(const tine_key *key, tine_query *query, const tine_point *point,
                                tine_buffer *scratch)
 {
-    const char *text = tine_key_text(key, query, point, scratch);
+    return tine_grid_key_value(key, tine_key_text(key, query, point, scratch));
+}
+
+tine_field tine_grid_key_value(const tine_key *key, const char *text)
+{
     if (!key->is_number || *text == '[')
         return TINE_TEXT(text);
     if (!*text)
@@ -129,20 +133,21 @@ void tine_grid_add_details(tine_grid *grid, const tine_grouping *grouping)
 
 // Measures.
 
-static char *plain_event_title(const tine_result *result, tine_event_id event, tine_arena *arena)
+const char *tine_grid_title(const char *event, bool is_cpu_time, bool is_hardware,
+                            tine_arena *arena)
 {
-    const tine_event *described = &result->trace->events.items[event.index];
-    if (event.index == result->main_event.index && tine_result_is_cpu_time(result, event))
-        return tine_arena_copy(arena, "CPU Time");
-    if (tine_result_is_hardware(result, event))
-        return tine_arena_format(arena, "Hardware Event Count:%s", described->name);
-    return tine_arena_copy(arena, *described->name ? described->name : "[Unknown]");
+    if (is_hardware)
+        return tine_arena_format(arena, "Hardware Event Count:%s", event);
+    return tine_arena_copy(arena, is_cpu_time ? "CPU Time" : *event ? event : "[Unknown]");
 }
 
 const char *tine_grid_event_title(const tine_result *result, tine_event_id event, tine_arena *arena)
 {
     const tine_event *events = result->trace->events.items;
-    char *title = plain_event_title(result, event, arena);
+    bool is_cpu_time =
+        event.index == result->main_event.index && tine_result_is_cpu_time(result, event);
+    const char *title = tine_grid_title(events[event.index].name, is_cpu_time,
+                                        tine_result_is_hardware(result, event), arena);
     // Two columns of one title would be one member in JSON.
     unsigned twins = 0;
     for (size_t i = 0; result->events.items[i].index != event.index; i++)
@@ -202,7 +207,9 @@ void tine_grid_add_sums(tine_grid *grid, enum tine_grid_sums which, enum tine_sh
             title = tine_arena_format(arena, "%s:[Unknown]", title);
         else if (measure->is_one_cpu)
             title = tine_arena_format(arena, "%s:cpu_%u", title, measure->cpu);
-        tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffixes[which]), flags,
+        tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffixes[which]),
+                      flags |
+                          (which == TINE_GRID_PLAIN && measure->is_one_cpu ? TINE_COLUMN_BRIEF : 0),
                       (tine_grid_column){.get = get_sum,
                                          .measure = i,
                                          .is_total = which == TINE_GRID_TOTAL,

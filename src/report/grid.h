@@ -64,11 +64,14 @@ void tine_grid_release(tine_grid *grid);
 // "CPU Time", "Hardware Event Count:cycles", or the event's own name. Belongs to `arena`.
 const char *tine_grid_event_title(const tine_result *result, tine_event_id event,
                                   tine_arena *arena);
+const char *tine_grid_title(const char *event, bool is_cpu_time, bool is_hardware,
+                            tine_arena *arena);
 // A weight of `event`, as seconds or as a count.
 tine_field tine_grid_weight(const tine_result *result, tine_event_id event, uint64_t weight);
 // The value of `key`, as a number where it is one. Text may be in `scratch`.
 tine_field tine_grid_key_field(const tine_key *key, tine_query *query, const tine_point *point,
                                tine_buffer *scratch);
+tine_field tine_grid_key_value(const tine_key *key, const char *text);
 // The flags of the column of `key`, when it is grouped by and when it explains another.
 unsigned tine_grid_key_flags(const tine_key *key, bool is_detail);
 

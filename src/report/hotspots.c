@@ -1,5 +1,6 @@
 // One row for each group, heaviest first.
 #include "profile/tree.h"
+#include "report/comparison.h"
 #include "report/grid.h"
 
 static tine_grid_row table_row(const tine_grid *grid, size_t index)
@@ -94,6 +95,8 @@ static bool wants_totals(const tine_report_job *job, const tine_grouping *groupi
 
 static tine_error *write_hotspots(const tine_report_job *job)
 {
+    if (!job->result)
+        return tine_comparison_write(job, 1, NULL, NULL);
     tine_grouping grouping = job->grouping;
     if (!grouping.count)
         grouping.keys[grouping.count++] = tine_key_named("function");
@@ -117,7 +120,7 @@ static tine_error *write_events(const tine_report_job *job)
 const tine_report tine_report_hotspots = {
     .name = "hotspots",
     .summary = "where the time went, by function or by any other keys",
-    .abilities = ABILITIES,
+    .abilities = ABILITIES | TINE_REPORT_COMPARES,
     .write = write_hotspots,
 };
 

@@ -142,6 +142,11 @@ static tine_error *run(const tine_report_request *request, FILE *to)
     TINE_EACH (list, &request->group_by)
         if ((err = tine_grouping_add(&job.grouping, *list)))
             return err;
+    if (request->dirs.count > 2)
+        return tine_error_remedy(tine_error_new(TINE_USAGE,
+                                                "a report compares two results, not %zu",
+                                                request->dirs.count),
+                                 "for several runs a side, use: tine compare A1,A2 B1,B2");
     if (request->dirs.count > 1)
         return report->write(&job);
 

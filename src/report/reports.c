@@ -7,6 +7,9 @@
     ROW(hotspots) \
     ROW(callstacks) \
     ROW(top_down) \
+    ROW(callers) \
+    ROW(callees) \
+    ROW(gprof_cc) \
     ROW(hw_events) \
     ROW(symbols)
 // clang-format on

@@ -47,6 +47,8 @@ enum tine_column_flag {
     TINE_COLUMN_SELF = 1 << 6,       // -column knows it as "TITLE:Self".
     TINE_COLUMN_FOR_TEXT = 1 << 7,   // As OPTIONAL, but text shows it unless run as vtune.
     TINE_COLUMN_SIGNED = 1 << 8,     // Text puts + before what is above zero.
+    TINE_COLUMN_BRIEF =
+        1 << 9, // Text that does not fit keeps only what follows the title's last colon.
 };
 
 typedef struct {

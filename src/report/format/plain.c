@@ -17,6 +17,8 @@ enum {
 typedef struct {
     size_t index, width;
     const tine_column *column;
+    const char *title;
+    size_t data_width;
     bool is_number;
 } shown;
 typedef TINE_VEC(shown) shown_list;
@@ -26,7 +28,7 @@ static tine_field render(tine_printer *printer, const tine_layout *layout, size_
                          const shown *column)
 {
     tine_field field = line ? tine_layout_field(layout, line - 1, column->index, &printer->scratch)
-                            : TINE_TEXT(column->column->title);
+                            : TINE_TEXT(column->title);
     printer->escaped.count = 0;
     tine_field_for_people(&printer->escaped, field, column->column->flags);
     return field;
@@ -34,14 +36,17 @@ static tine_field render(tine_printer *printer, const tine_layout *layout, size_
 
 static void measure(tine_printer *printer, const tine_layout *layout, shown_list *to)
 {
-    for (size_t i = 0; i < layout->columns.count; i++)
-        TINE_PUSH(to, (shown){.index = i, .column = tine_layout_column(layout, i)});
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        const tine_column *column = tine_layout_column(layout, i);
+        TINE_PUSH(to, (shown){.index = i, .column = column, .title = column->title});
+    }
     for (size_t line = 0; line <= layout->row_count; line++) {
         TINE_EACH (column, to) {
             enum tine_field_kind kind = render(printer, layout, line, column).kind;
             size_t width = tine_shorten_width(tine_buffer_bytes(&printer->escaped));
             width += line ? tine_layout_indent(layout, line - 1, column->index) : 0;
             column->width = TINE_MAX(column->width, width);
+            column->data_width = TINE_MAX(column->data_width, line ? width : 0);
             column->is_number |= kind > TINE_FIELD_TEXT || kind == TINE_FIELD_UNMEASURED;
         }
     }
@@ -67,6 +72,17 @@ static void drop_expendable(shown_list *columns, unsigned flags, size_t width)
     for (size_t i = columns->count; i-- > 0 && total_width(columns) > width;)
         if ((columns->items[i].column->flags & flags) == flags)
             drop(columns, i);
+}
+
+static void shorten_titles(shown_list *columns)
+{
+    TINE_EACH (column, columns) {
+        const char *colon = strrchr(column->title, ':');
+        if (colon && column->column->flags & TINE_COLUMN_BRIEF) {
+            column->title = colon + 1;
+            column->width = TINE_MAX(column->data_width, strlen(column->title));
+        }
+    }
 }
 
 // Takes from the widest text each time, counting a key as half as wide as it is.
@@ -97,6 +113,8 @@ static void fit(shown_list *columns, const tine_report_request *request)
         column->width = TINE_MIN(column->width, width ? width : WIDEST_PADDED);
     if (!width)
         return;
+    if (total_width(columns) > width)
+        shorten_titles(columns);
     if (!request->columns.count) {
         drop_expendable(columns, TINE_COLUMN_EXPENDABLE | TINE_COLUMN_SYMBOL, width);
         drop_expendable(columns, TINE_COLUMN_UNMEASURED, width);

@@ -1,0 +1,44 @@
+// The groups of several results side by side, matched by name so that a rebuild does not matter.
+#ifndef TINE_PROFILE_COMPARISON_H
+#define TINE_PROFILE_COMPARISON_H
+
+#include "profile/keys.h"
+#include "profile/statistics.h"
+
+typedef struct {
+    const char **texts; // One for each key.
+    const char *module; // Empty unless a key needs it to tell rows apart.
+    bool is_unsampled;
+    tine_sum *sums; // Of the main event: one for each run, those before first.
+} tine_compared;
+
+typedef struct {
+    size_t before, after; // Runs.
+    TINE_VEC(tine_compared) rows;
+    tine_sum *wholes; // One for each run.
+
+    tine_event event; // The main one of every run.
+    bool is_cpu_time, is_hardware;
+    tine_arena arena;
+} tine_comparison;
+
+typedef struct {
+    const char *const *dirs; // Those before, then those after.
+    size_t before, after;
+    const tine_selection *selection;
+    const tine_grouping *grouping;
+    tine_progress *progress; // Hears of results that are not whole. May be NULL.
+} tine_comparison_request;
+
+// Opens one result at a time. Fails if one has no samples, or measures something else than the
+// first. The caller owns *out.
+tine_error *tine_compare(const tine_comparison_request *request, tine_comparison **out);
+
+// Accepts NULL.
+void tine_comparison_free(tine_comparison *comparison);
+TINE_DEFINE_AUTO(tine_comparison)
+
+// The key whose text stands for `key` in every run: a thread's name, since its id changes.
+const tine_key *tine_comparison_key(const tine_key *key);
+
+#endif
