@@ -11,6 +11,10 @@
 // Below this, starting the program outweighs whatever it does.
 #define SHORTEST_JUDGED (50 * TINE_MILLISECOND)
 
+enum {
+    FEW_SAMPLES = 100
+};
+
 static double seconds(uint64_t nanoseconds)
 {
     return (double)nanoseconds / 1e9;
@@ -235,7 +239,8 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
 {
     for (enum tine_stack_quality each = TINE_STACK_NO_RULE; each < TINE_STACK_QUALITIES; each++) {
         double share = tine_percent(quality->stacks[each], quality->sampled);
-        if (share > 1)
+        // Starting and exiting cut a sample or two of any run.
+        if (share > 1 && (each != TINE_STACK_UNAVAILABLE || quality->sample_count >= FEW_SAMPLES))
             add(to, (tine_finding){.id = "truncated-stacks",
                                    .text = FORMAT("%.1f%% of stacks are truncated because %s.",
                                                   share, tine_truncation_of(each)->cause),
@@ -260,9 +265,6 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
 static void find_thin_sampling(const tine_result *result, const tine_quality *quality,
                                bool is_explained, tine_findings *to)
 {
-    enum {
-        FEW_SAMPLES = 100
-    };
     if (!quality->sample_count || strcmp(result->manifest->collector, "import") == 0)
         return;
     double unsampled = tine_percent(result->unsampled, result->sampled + result->unsampled);

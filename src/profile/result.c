@@ -135,6 +135,10 @@ void tine_result_caveats(const tine_result *result, tine_text_list *to)
                               " bytes, from offset %" PRIu64
                               " on, could not be read, and the samples in them are missing",
                               result->dir, trace->damaged_bytes, trace->size, trace->first_damage));
+    if (result->symbols->damage && *result->symbols->damage)
+        TINE_PUSH(to, tine_format("%s has damaged symbols (%s), so the names come from the "
+                                  "binaries as they are now; tine finalize stores them again",
+                                  result->dir, result->symbols->damage));
 }
 
 void tine_result_warn(const tine_result *result, tine_progress *progress)

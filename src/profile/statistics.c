@@ -76,7 +76,7 @@ tine_change tine_change_measure(const tine_runs *runs, double assumed_noise)
 {
     // The chance of a false alarm is shared out by weight, so that a thousand cold functions do
     // not hide a hot one.
-    static const double chance_for_total = 0.008, chance_for_rows = 0.032;
+    static const double chance_for_total = 0.005, chance_for_rows = 0.02;
     enum {
         ASSUMED_DEGREES = 2
     };

@@ -33,7 +33,7 @@ typedef struct {
     double before, after;  // The means.
     double sampling_error; // Sampling alone gives a larger difference 1 time in 20 at most.
     // Sampling and the noise between runs give a larger rise, in the total or in any row of the
-    // whole comparison, about 1 time in 25.
+    // whole comparison, about 1 time in 40.
     double noise;
 } tine_change;
 

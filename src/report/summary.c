@@ -268,7 +268,12 @@ static void add_platform(summary *s)
         add_known(s, 1, "ending", "Target Status", tine_findings_ending(result, &s->arena));
     add_known(s, 1, "operating_system", "Operating System", manifest->os);
     add_known(s, 1, "computer_name", "Computer Name", manifest->host);
-    ADD(1, "result_bytes", "Result Size", TINE_INTEGER(result_size(result)), "bytes");
+    uint64_t size = result_size(result);
+    const char *rounded = size < 1000000 ? FORMAT("%.1f KB", (double)size / 1e3)
+                                         : FORMAT("%.1f MB", (double)size / 1e6);
+    bool is_read =
+        s->job->request->format == TINE_FORMAT_TEXT || s->job->request->format == TINE_FORMAT_HTML;
+    ADD(1, "result_bytes", "Result Size", is_read ? TINE_TEXT(rounded) : TINE_INTEGER(size));
     add_known(s, 1, "start_time", "Collection start time", manifest->started);
     ADD(1, NULL, "Collector Type", text_if_known(manifest->collector), .is_minor = true);
     size_t cpus = result->trace->cpus.count;

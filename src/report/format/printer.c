@@ -124,7 +124,7 @@ void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags)
         TINE_PUSH(to, '%');
         break;
     case TINE_FIELD_NUMBER:
-        put_decimal(to, field.number, 1, 3);
+        put_decimal(to, field.number, fabs(field.number) < 1000 ? 3 : 1, 3);
         break;
     default:
         tine_field_for_programs(to, field);

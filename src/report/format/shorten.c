@@ -114,7 +114,7 @@ static void drop_scopes(tine_buffer *text, size_t width)
 {
     const char *whole = tine_buffer_string(text), *at = whole;
     size_t left = tine_shorten_width(tine_buffer_bytes(text));
-    for (const char *next; (next = strstr(at + (at > whole), "::")); at = next) {
+    for (const char *next; (next = strstr(at + 1, "::")); at = next) {
         left -= tine_shorten_width((tine_bytes){(const uint8_t *)at, (size_t)(next - at)});
         if (left + DOTS_WIDTH <= width || !strstr(next + 1, "::")) {
             replace_with_dots(text, 0, (size_t)(next - whole));
