@@ -1,0 +1,202 @@
+"""perf.data files, against perf report on the same file."""
+
+import os
+import re
+import sqlite3
+import struct
+import subprocess
+from collections import Counter
+
+import pytest
+
+from foreign_files import small_perf_data
+from harness import ROOT, identity, need
+
+FIXTURES = ROOT.parent / "shared" / "fixtures" / "perf"
+
+
+def perf(tine, *words):
+    need("perf")
+    settings = {"PATH": "/usr/bin:/bin", "HOME": str(tine.folder), "DEBUGINFOD_URLS": ""}
+    done = subprocess.run(
+        ["perf", *words], cwd=tine.folder, env=settings, capture_output=True, **identity(tine.user)
+    )
+    if words[0] == "record" and b"perf_event_paranoid setting" in done.stderr and done.returncode:
+        pytest.skip("this user may not use perf_event")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def record(tine, *words):
+    """Some kernels refuse an ordinary user any call chain that does not leave out the kernel's."""
+    own_code = ["--all-user", "--user-callchains"] if tine.user or os.geteuid() else []
+    return perf(tine, "record", "-N", "-F", "999", "-o", "perf.data", *own_code, *words)
+
+
+def perf_report(tine, path):
+    """Samples and their weight by (event, module, function), under tine's names for modules."""
+    flags = "--stdio -f --no-children --no-group --no-branch-stack --no-inline -g none -t \t"
+    text = perf(tine, "report", "-i", path, *flags.split(" "), "-F", "sample,period,dso,sym")
+    names = {"[kernel.kallsyms]": "vmlinux", "[kernel.vmlinux]": "vmlinux", "[unknown]": None}
+    samples, weights = Counter(), Counter()
+    for line in text.decode().splitlines():
+        if heading := re.match(r"# Samples: .* of events? '(.*)'", line):
+            event = heading[1]
+        elif line and not line.startswith("#"):
+            count, weight, module, function = [field.strip() for field in line.split("\t")[:4]]
+            key = event, names.get(module, module), function[4:]
+            samples[key] += int(count)
+            weights[key] += int(weight)
+    return samples, weights
+
+
+def tine_report(tine):
+    """The same of the newest result."""
+    tine.run("export", "sqlite", "-inline-mode", "off", "-o", "all.db")
+    samples, weights = Counter(), Counter()
+    query = "SELECT event, module, function, samples, weight FROM hotspots"
+    rows = sqlite3.connect(tine.folder / "all.db").execute(query)
+    for event, module, function, count, weight in rows:
+        if module and (driver := re.fullmatch(r"(.*)\.ko(\.\w+)?", module)):
+            module = f"[{driver[1].replace('-', '_')}]"
+        samples[event, module, function] += count
+        weights[event, module, function] += weight
+    return samples, weights
+
+
+def by_module(counts):
+    sums = Counter()
+    for (event, module, _), count in counts.items():
+        sums[event, module] += count
+    return sums
+
+
+def named(counts, module):
+    unnamed = re.compile(r"0x|0{8}|\[|func@|.*@plt")
+    return {key: n for key, n in counts.items() if key[1] == module and not unnamed.match(key[2])}
+
+
+def check_against_perf(tine, path):
+    expected, found = perf_report(tine, path), tine_report(tine)
+    assert sum(expected[0].values()) > 0
+    assert [by_module(counts) for counts in found] == [by_module(counts) for counts in expected]
+    return expected[0], found[0]
+
+
+@pytest.fixture
+def program(build):
+    return build("two_callers.c", "-fno-omit-frame-pointer", "-fno-ipa-cp")
+
+
+RECORDINGS = {
+    "plain": "-e cpu-clock",
+    "frame pointers": "-e cpu-clock -g --sample-cpu",
+    "dwarf": "-e cpu-clock --call-graph dwarf",
+    "dwarf, zstd": "-e cpu-clock --call-graph dwarf -z",
+    "pipe": "-e cpu-clock --call-graph dwarf -o -",
+    "pipe, zstd": "-e task-clock -g -z -o -",
+    "two events": "-e cpu-clock,page-faults/period=1/ -g -d",
+    "group": "-e {cpu-clock,task-clock} --buildid-mmap",
+    "leader": "-e {cpu-clock,page-faults}:S",
+}
+
+
+@pytest.mark.parametrize("kind", RECORDINGS)
+def test_a_fresh_recording_agrees_with_perf_report(tine, user, program, kind):
+    tine = tine.as_user(user)
+    piped = record(tine, *RECORDINGS[kind].split(), program)
+    if "pipe" in kind:
+        (tine.folder / "perf.data").write_bytes(piped)
+        tine.run("import", "-", input=piped, encoding=None)
+    else:
+        tine.run("import", "perf.data")
+    expected, found = check_against_perf(tine, "perf.data")
+
+    assert named(found, "two_callers") == named(expected, "two_callers") != {}
+    # In the kernel one address can have several names, so those are only counted.
+    assert sorted(named(found, "vmlinux").values()) == sorted(named(expected, "vmlinux").values())
+
+    stacks = tine.stacks()
+    callers = {stack[-3:-1] for stack in stacks if stack[-1] == "spin"}
+    if re.search("-g|dwarf", RECORDINGS[kind]):
+        assert callers == {("main", "heavy_caller"), ("main", "light_caller")}
+    if "dwarf" in RECORDINGS[kind]:
+        assert {stack[0] for stack in stacks if stack[-1] == "spin"} == {"_start"}
+
+
+def test_the_whole_system_with_tasks_that_were_there_before(tine, program):
+    record(tine, "-a", "-g", "-e", "cpu-clock", program)
+    tine.run("import", "perf.data")
+    expected = by_module(perf_report(tine, "perf.data")[0])
+    found = by_module(tine_report(tine)[0])
+    assert sum(found.values()) == sum(expected.values())
+    assert found["cpu-clock", "two_callers"] == expected["cpu-clock", "two_callers"]
+
+
+def test_a_rebuilt_program_gives_no_wrong_names(tine, folder, program, build):
+    (folder / "app").write_bytes(program.read_bytes())
+    (folder / "app").chmod(0o755)
+    record(tine, "-e", "cpu-clock:u", "./app")
+    (folder / "app").write_bytes(build("two_callers.c", "-O0").read_bytes())
+    tine.run("import", "perf.data")
+    assert {key[2] for key in tine_report(tine)[0] if key[1] == "app"} == {"[app]"}
+
+
+def fixture(name):
+    if not (FIXTURES / name).exists():
+        pytest.skip(f"the recordings from real hardware are not in {FIXTURES}")
+    return FIXTURES / name
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "perf.data.armv7-3.4",
+        "perf.data.branch_stack_spec",
+        "perf.data.callgraph_and_branch-3.8",
+        "perf.data.hybrid_topology",
+        "perf.data.lost_samples-4.4",
+        "perf.data.piped.header_feautres_group_desc-6.8",
+        "perf.data.weight_struct",
+        "sleep.compressed.pipe.data",
+    ],
+)
+def test_real_hardware_agrees_with_perf_report(tine, name):
+    tine.run("import", fixture(name))
+    check_against_perf(tine, fixture(name))
+    assert tine.rows("hotspots", "-group-by", "process,module")
+
+
+@pytest.mark.parametrize("form", ["file", "pipe", "zstd"])
+def test_records_count_in_order_of_time(tine, folder, form):
+    (folder / "perf.data").write_bytes(small_perf_data(form))
+    tine.run("import", "perf.data")
+    assert tine.stacks() == {
+        ("[truncated]", "[a.so]", "[a.so]"): 2,
+        ("[truncated]", "[b.so]", "[b.so]"): 3,
+        ("[truncated]", "[b.so]", "[vmlinux]"): 1,
+    }
+    assert re.search(r"Lost.*\b5\b", tine.run("report", "summary").stdout)
+
+
+@pytest.mark.parametrize("damage", ["cut", "garbage", "killed"])
+def test_damage_is_located_and_what_came_before_is_kept(tine, folder, program, damage):
+    record(tine, "-e", "cpu-clock", "--call-graph", "dwarf", program)
+    data = bytearray((folder / "perf.data").read_bytes())
+    offset, size = struct.unpack_from("<QQ", data, 40)
+    end, samples = offset + size, 0
+    while offset < (end if damage == "killed" else end // 2):
+        kind, _, size = struct.unpack_from("<IHH", data, offset)
+        samples += kind == 9
+        offset += size
+    if damage == "cut":
+        del data[offset + 5:]
+    elif damage == "garbage":
+        data[offset:offset + 8] = b"\xff" * 8
+    else:
+        data[48:56] = bytes(8)
+        del data[end:]
+    (folder / "perf.data").write_bytes(data)
+    said = tine.run("import", "perf.data", status=1).stderr
+    assert f"damaged at offset {offset}: " in said and f"kept {samples} samples" in said
+    assert any(stack[0] == "_start" and stack[-1] == "spin" for stack in tine.stacks())
