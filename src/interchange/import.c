@@ -102,7 +102,12 @@ static tine_error *read_input(const tine_import_request *request, tine_bytes inp
     manifest->target = request->name;
     manifest->collector = "import";
     manifest->collector_reason = tine_arena_format(&manifest->arena, "read as %s", format->name);
-    tine_import_job job = {input, request->unit, writer, manifest, .progress = request->progress};
+    tine_import_job job = {input,
+                           request->unit,
+                           writer,
+                           manifest,
+                           .search_dirs = request->search_dirs,
+                           .progress = request->progress};
     err = format->read(&job);
     if (err && err->code != TINE_CORRUPT)
         return err;

@@ -18,6 +18,9 @@ enum tine_import_unit {
     TINE_IMPORT_BYTES,
 };
 
+// Where else to look for binaries.
+typedef TINE_VEC(const char *) tine_import_folders;
+
 // What a format is read with. A reader fills in what it knows of the manifest and the totals.
 typedef struct {
     tine_bytes input;
@@ -25,6 +28,7 @@ typedef struct {
     tine_writer *writer;
     tine_manifest *manifest;
     tine_totals totals;
+    tine_import_folders search_dirs;
     tine_progress *progress; // May be NULL.
 } tine_import_job;
 
@@ -46,6 +50,7 @@ typedef struct {
     const char *name;   // Of the input, for the manifest and for messages.
     const char *format; // NULL to go by the contents.
     enum tine_import_unit unit;
+    tine_import_folders search_dirs;
     tine_progress *progress;
 } tine_import_request;
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sqlite3
 import struct
 import subprocess
@@ -142,6 +143,16 @@ def test_a_rebuilt_program_gives_no_wrong_names(tine, folder, program, build):
     assert {key[2] for key in tine_report(tine)[0] if key[1] == "app"} == {"[app]"}
 
 
+def test_a_moved_program_is_unwound_through_a_search_folder(tine, folder, program):
+    (folder / "there").mkdir()
+    record(tine, "-e", "cpu-clock:u", "--call-graph", "dwarf", shutil.copy(program, folder / "app"))
+    (folder / "app").rename(folder / "there" / "app")
+    tine.run("import", "perf.data")
+    assert "were rebuilt, such as" in tine.run("report", "summary").stdout
+    tine.run("import", "perf.data", "-search-dir", "there")
+    assert {stack[0] for stack in tine.stacks() if stack[-1] == "spin"} == {"_start"}
+
+
 def fixture(name):
     if not (FIXTURES / name).exists():
         pytest.skip(f"the recordings from real hardware are not in {FIXTURES}")
@@ -165,6 +176,45 @@ def test_real_hardware_agrees_with_perf_report(tine, name):
     tine.run("import", fixture(name))
     check_against_perf(tine, fixture(name))
     assert tine.rows("hotspots", "-group-by", "process,module")
+
+
+def as_plain_pipe(data):
+    """For files that are too new for Debian's perf: the same records, as it can read them."""
+    need("zstd")
+    start, end, attrs, plain, packed = 16, len(data), [], b"", b""
+    if data[8] != 16:
+        step, first, size, start, length = struct.unpack_from("<5Q", data, 16)
+        end = start + length
+        for at in range(first, first + size, step):
+            ids, ids_size = struct.unpack_from("<QQ", data, at + step - 16)
+            attrs.append(data[at:at + step - 16] + data[ids:ids + ids_size])
+    while start < end:
+        kind, _, size, packed_size = struct.unpack_from("<IHHQ", data + bytes(8), start)
+        if kind == 64:
+            attrs.append(data[start + 8:start + size])
+        elif kind == 81:
+            packed += data[start + 8:start + size]
+        elif kind == 83:
+            packed += data[start + 16:start + 16 + packed_size]
+        elif kind < 64:
+            plain += data[start:start + size]
+        start += size
+    head = b"PERFILE2" + struct.pack("<Q", 16)
+    for attr in attrs:
+        body = attr[:4] + struct.pack("<I", 128) + attr[8:128] + attr[attr[4]:]
+        head += struct.pack("<IHH", 64, 0, len(body) + 8) + body
+    return head + plain + subprocess.run(["zstd", "-dc"], input=packed, capture_output=True).stdout
+
+
+@pytest.mark.parametrize("name", ["sleep.compressed.data", "fibo.compressed2.pipe.data"])
+def test_newer_formats_agree_with_perf_report_on_their_records(tine, folder, name):
+    tine.run("import", fixture(name))
+    (folder / "plain.data").write_bytes(as_plain_pipe(fixture(name).read_bytes()))
+    expected, found = (
+        sorted((str(key[1]), n) for counts in report for key, n in by_module(counts).items())
+        for report in (perf_report(tine, "plain.data"), tine_report(tine))
+    )
+    assert found == expected != []
 
 
 @pytest.mark.parametrize("form", ["file", "pipe", "zstd"])

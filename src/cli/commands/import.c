@@ -92,6 +92,8 @@ static tine_error *run(tine_cli *cli)
     if (tine_cli_has(cli, "unit"))
         request.unit = (enum tine_import_unit)(tine_cli_value(cli, "unit").integer + 1);
     tine_finalize_options finalize = tine_cli_finalize_options(cli);
+    request.search_dirs.items = finalize.search_dirs.items;
+    request.search_dirs.count = finalize.search_dirs.count;
     tine_import_outcome outcome;
     err = tine_session_import(&request, tine_cli_result_pattern(cli), &finalize, &outcome);
     TINE_AUTO_FREE char *dir = outcome.dir;

@@ -156,7 +156,7 @@ static tine_error *read_folded(tine_import_job *job)
     r.module = tine_writer_module(job->writer, &(tine_module){.kind = TINE_MODULE_NAMED});
     if (job->unit == TINE_IMPORT_UNSTATED) {
         tine_note note = {"The weights were read as microseconds of CPU time, as tine writes them.",
-                          "if they count samples, import again with -unit samples"};
+                          "If they count samples, import again with -unit samples."};
         tine_writer_note(job->writer, &note);
         tine_progress_notice(
             job->progress, "note: reading the weights as microseconds of CPU time, as tine writes "

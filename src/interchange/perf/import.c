@@ -19,6 +19,7 @@ typedef struct {
     tine_import_job *job;
     tine_perf_header header;
     tine_tasks *tasks;
+    tine_perf_files files;
     tine_perf_stacks stacks;
     tine_perf_sample sample;
     TINE_VEC(event_state) events; // As in the header.
@@ -156,7 +157,7 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
         return take_sample(in, record);
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         return take_loss(in, record);
-    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, record, in->tick);
+    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, &in->files, record, in->tick);
 }
 
 // A loss that is told as it happens names the event that owns the ring, and not the one that lost.
@@ -194,11 +195,20 @@ static void describe(importer *in)
             &(tine_note){
                 "perf followed frame pointers. Callers are missing wherever code has none, "
                 "and a stack that stops short of its entry point is marked truncated.",
-                "for whole stacks, record with --call-graph dwarf, or collect with tine"});
+                "For whole stacks, record with --call-graph dwarf, or collect with tine."});
+    if (in->stacks.missing_file)
+        tine_writer_note(
+            in->job->writer,
+            &(tine_note){
+                tine_arena_format(arena,
+                                  "Stacks could not be unwound through binaries that are missing "
+                                  "here or were rebuilt, such as %s.",
+                                  in->stacks.missing_file),
+                "Import it again where it was recorded, or with -search-dir and copies of them."});
     if (in->has_hardware_trace)
         tine_writer_note(in->job->writer,
                          &(tine_note){"The recording has a hardware trace, which was left out.",
-                                      "turn it into samples first, with: perf inject --itrace"});
+                                      "Turn it into samples first, with: perf inject --itrace"});
 }
 
 static tine_error *read_records(importer *in, const tine_perf_layout *layout)
@@ -215,6 +225,7 @@ static tine_error *read_records(importer *in, const tine_perf_layout *layout)
     tine_recorder_release(&in->stacks.recorder);
     tine_perf_kernel_release(&in->stacks.kernel);
     tine_perf_sample_release(&in->sample);
+    tine_perf_files_release(&in->files);
     tine_tasks_free(in->tasks);
     tine_modules_free(modules);
     tine_map_release(&in->counter_positions);
@@ -226,7 +237,7 @@ static tine_error *read_records(importer *in, const tine_perf_layout *layout)
 
 static tine_error *read_perf(tine_import_job *job)
 {
-    importer in = {.sink = {take}, .job = job};
+    importer in = {.sink = {take}, .job = job, .files.folders = job->search_dirs};
     tine_perf_layout layout = {0};
     tine_error *err = tine_perf_header_read(&in.header, job->input, &layout);
     if (!err && in.header.is_folder)

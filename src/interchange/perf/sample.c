@@ -156,22 +156,37 @@ static enum tine_stack_quality add_walked_frames(tine_perf_stacks *stacks,
     return sample->is_chain_full ? TINE_STACK_TOO_DEEP : TINE_STACK_CUT;
 }
 
+static enum tine_stack_quality add_unwound_frames(tine_perf_stacks *stacks,
+                                                  const tine_perf_sample *sample,
+                                                  const tine_task_thread *thread, uint64_t time)
+{
+    tine_recorder *recorder = &stacks->recorder;
+    tine_walk walk;
+    enum tine_stack_quality quality =
+        tine_recorder_unwind(recorder, thread, &sample->capture, time, &walk);
+    // During exec the registers are still the old program's, and the mappings the new one's.
+    if (stacks->frames.count && !recorder->found.count)
+        return TINE_STACK_UNAVAILABLE;
+    TINE_EACH (frame, &recorder->frames)
+        TINE_PUSH(&stacks->frames, *frame);
+    if (quality != TINE_STACK_NO_RULE || !recorder->found.count)
+        return quality;
+
+    const tine_site *last = recorder->found.items[recorder->found.count - 1];
+    const tine_code_module *module = ((const tine_known_site *)last)->module;
+    if (module->record.kind != TINE_MODULE_FILE || module->elf)
+        return quality;
+    stacks->missing_file = module->record.path;
+    return TINE_STACK_CUT;
+}
+
 static enum tine_stack_quality add_user_frames(tine_perf_stacks *stacks,
                                                const tine_perf_sample *sample,
                                                const tine_task_thread *thread, uint64_t time)
 {
     const struct perf_event_attr *attr = sample->attr;
-    if (sample->capture.isa && sample->capture.stack.bytes.size) {
-        tine_walk walk;
-        enum tine_stack_quality quality =
-            tine_recorder_unwind(&stacks->recorder, thread, &sample->capture, time, &walk);
-        // During exec the registers are still the old program's, and the mappings the new one's.
-        if (stacks->frames.count && !stacks->recorder.found.count)
-            return TINE_STACK_UNAVAILABLE;
-        TINE_EACH (frame, &stacks->recorder.frames)
-            TINE_PUSH(&stacks->frames, *frame);
-        return quality;
-    }
+    if (sample->capture.isa && sample->capture.stack.bytes.size)
+        return add_unwound_frames(stacks, sample, thread, time);
     if (sample->user.count)
         return add_walked_frames(stacks, sample);
     if (!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))

@@ -36,7 +36,8 @@ typedef struct {
     tine_perf_kernel kernel;
     enum tine_arch machine;
     TINE_VEC(tine_frame_id) frames;
-    bool has_walked_stacks; // Some user stack came from frame pointers.
+    const char *missing_file; // One that unwinding needed; NULL if there was none.
+    bool has_walked_stacks;   // Some user stack came from frame pointers.
 } tine_perf_stacks;
 
 // Sets the stack and the quality of `out`. `time` is that of the tasks.
