@@ -165,7 +165,8 @@ bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, t
     if (!run(&m, fde->program, address))
         return false;
 
-    bool is_entry = m.now.of[fde->return_column].kind == TINE_RECOVER_UNDEFINED;
+    bool is_entry =
+        !fde->is_signal_frame && m.now.of[fde->return_column].kind == TINE_RECOVER_UNDEFINED;
     *out = (tine_rule){
         .kind = is_entry               ? TINE_RULE_ENTRY
                 : fde->is_signal_frame ? TINE_RULE_SIGNAL

@@ -14,12 +14,13 @@ enum {
 void tine_code_release(tine_code *code)
 {
     TINE_RELEASE(&code->segments);
+    TINE_RELEASE(&code->data);
     TINE_RELEASE(&code->stack_starts);
     tine_cfi_release(&code->eh_frame);
     tine_cfi_release(&code->debug_frame);
 }
 
-static tine_window segment_of(const tine_code *code, uint64_t address)
+tine_window tine_code_segment(const tine_code *code, uint64_t address)
 {
     TINE_EACH (segment, &code->segments)
         if (tine_window_at(segment, address, 1))
@@ -27,7 +28,7 @@ static tine_window segment_of(const tine_code *code, uint64_t address)
     return (tine_window){0};
 }
 
-static const tine_cfi *find_function(const tine_code *code, uint64_t address, tine_fde *out)
+const tine_cfi *tine_code_function(const tine_code *code, uint64_t address, tine_fde *out)
 {
     if (tine_cfi_find(&code->eh_frame, address, out))
         return &code->eh_frame;
@@ -68,13 +69,13 @@ void tine_code_describe(const tine_code *code, uint64_t address, bool is_return,
 {
     const tine_isa *isa = code->isa;
     uint64_t site = address - is_return, target;
-    tine_window segment = segment_of(code, site);
+    tine_window segment = tine_code_segment(code, site);
     tine_fde fde;
-    const tine_cfi *table = find_function(code, site, &fde);
+    const tine_cfi *table = tine_code_function(code, site, &fde);
     tine_rule *rule = &out->rule;
     out->function = table ? fde.start : 0;
 
-    // The kernel's own description of its AArch64 trampoline is absent or partial.
+    // The tables that describe the trampolines of the kernel, musl and Go are absent or partial.
     if (isa->signal_rule(isa, &segment, address, rule)) {
         out->is_credible = true;
         return;
@@ -99,66 +100,4 @@ void tine_code_describe_generated(const tine_isa *isa, const tine_window *nearby
     out->is_credible = true; // The code may have changed since the call.
     if (!isa->signal_rule(isa, nearby, address, &out->rule))
         guess_rule(isa, nearby, address, GENERATED_SCAN_BUDGET, &out->rule);
-}
-
-// Whether `address` is a stub that jumps on through the GOT.
-static bool is_stub(const tine_code *code, uint64_t address)
-{
-    enum {
-        STUB_INSTRUCTIONS = 5
-    };
-    tine_window segment = segment_of(code, address);
-    tine_instruction next;
-    for (size_t i = 0;
-         i < STUB_INSTRUCTIONS && code->isa->decode(code->isa, &segment, address, &next); i++) {
-        if (next.flow != TINE_FLOW_NEXT)
-            return next.flow == TINE_FLOW_STUB_JUMP;
-        address += next.size;
-    }
-    return false;
-}
-
-bool tine_code_may_call(const tine_code *code, uint64_t return_address, uint64_t callee)
-{
-    enum {
-        MOST_FUNCTIONS = 16,
-        MOST_INSTRUCTIONS = 4000
-    };
-    const tine_isa *isa = code->isa;
-    tine_window segment = segment_of(code, return_address - 1);
-    uint64_t reached[MOST_FUNCTIONS];
-    if (!isa->follows_call(isa, &segment, return_address, &reached[0]) || !reached[0])
-        return true;
-
-    // Gathers the functions that the callee jumps to. Whatever cannot be followed may lead
-    // anywhere.
-    size_t count = 1, budget = MOST_INSTRUCTIONS;
-    for (size_t i = 0; i < count; i++) {
-        tine_fde fde;
-        bool has_bounds = find_function(code, reached[i], &fde);
-        if (has_bounds && fde.start == callee)
-            return true;
-        if (is_stub(code, reached[i])) {
-            if (!callee || code->is_library)
-                return true;
-            continue;
-        }
-        if (!has_bounds)
-            return true;
-        tine_instruction next;
-        for (uint64_t at = fde.start; at < fde.end; at += next.size) {
-            if (!budget-- || !isa->decode(isa, &segment, at, &next) ||
-                next.flow == TINE_FLOW_COMPUTED_JUMP || next.flow == TINE_FLOW_STUB_JUMP)
-                return true;
-            bool is_new = (next.flow == TINE_FLOW_JUMP || next.flow == TINE_FLOW_BRANCH) &&
-                          (next.target < fde.start || next.target >= fde.end);
-            for (size_t j = 0; is_new && j < count; j++)
-                is_new = reached[j] != next.target;
-            if (is_new && count == MOST_FUNCTIONS)
-                return true;
-            if (is_new)
-                reached[count++] = next.target;
-        }
-    }
-    return false;
 }

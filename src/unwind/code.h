@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const tine_isa *isa;
     TINE_VEC(tine_window) segments; // The executable ones. Their bytes are borrowed.
+    TINE_VEC(tine_window) data;     // The others that are loaded.
     tine_cfi eh_frame, debug_frame;
     uint64_t entry;  // Where a process starts; 0 if nowhere.
     bool is_library; // Its calls to its own functions may go through its PLT.
@@ -37,8 +38,9 @@ void tine_code_describe(const tine_code *code, uint64_t address, bool is_return,
 void tine_code_describe_generated(const tine_isa *isa, const tine_window *nearby, uint64_t address,
                                   tine_code_facts *out);
 
-// False only if the call that ends at `return_address` cannot have led, tail calls included, to
-// `callee`: the start of a function of this module, or 0 for a function of another.
-bool tine_code_may_call(const tine_code *code, uint64_t return_address, uint64_t callee);
+// The executable segment that holds `address`; empty if none does.
+tine_window tine_code_segment(const tine_code *code, uint64_t address);
+// The table that describes the function at `address`; NULL if none does.
+const tine_cfi *tine_code_function(const tine_code *code, uint64_t address, tine_fde *out);
 
 #endif

@@ -32,6 +32,7 @@ enum tine_rule_kind {
     TINE_RULE_SIGNAL,        // The "caller" was interrupted, and its registers are on the stack.
     TINE_RULE_SCANNED,       // Worked out from the instructions up to a return.
     TINE_RULE_FRAME_POINTER, // Assumes a frame record: the caller's frame pointer, then its pc.
+    TINE_RULE_REALIGNED,     // The same, but the record holds only a copy of the return address.
     TINE_RULE_GO,            // From Go's tables, which ignore frame pointers and stack switches.
 };
 

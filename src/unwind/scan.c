@@ -80,6 +80,12 @@ static bool conclude(const tine_isa *isa, const path *p, tine_rule *out)
     value sp = p->of[TINE_SP];
     value cfa = isa->has_link_register ? sp : plus(sp, isa->word_size);
     value destination = isa->has_link_register ? p->of[TINE_LINK] : load(p, sp);
+    // A function that aligns its stack gets its sp back from some other register.
+    if (sp.kind == UNKNOWN && !isa->has_link_register &&
+        is_same(p->of[TINE_FP], (value){LOADED, TINE_FP, 0})) {
+        *out = (tine_rule){.kind = TINE_RULE_REALIGNED};
+        return true;
+    }
     if (sp.kind != DIRECT || sp.base == TINE_LINK || sp.offset < 0 || cfa.offset > INT32_MAX)
         return false;
     tine_rule rule = {

@@ -149,6 +149,26 @@ static enum tine_walk_status step_by_frame_pointer(tine_walk *walk, const tine_w
     return TINE_WALK_GOES_ON;
 }
 
+// The return address itself is above its copy, past the padding.
+static enum tine_walk_status step_from_realigned(tine_walk *walk, const tine_window *stack,
+                                                 caller *next)
+{
+    enum {
+        LARGEST_PADDING = 256
+    };
+    enum tine_walk_status status = step_by_frame_pointer(walk, stack, next);
+    size_t word = walk->isa->word_size;
+    uint64_t value;
+    for (uint64_t slot = next->sp; status == TINE_WALK_GOES_ON && slot - next->sp < LARGEST_PADDING;
+         slot += word) {
+        if (tine_window_word(stack, slot, word, &value) && value == next->pc) {
+            next->sp = slot + word;
+            break;
+        }
+    }
+    return status;
+}
+
 enum {
     GO_FRAMELESS = 8,
     GO_RECORD = 16
@@ -212,6 +232,8 @@ static enum tine_walk_status find_caller(tine_walk *walk, const tine_window *sta
         return TINE_WALK_AT_ENTRY;
     case TINE_RULE_FRAME_POINTER:
         return step_by_frame_pointer(walk, stack, next);
+    case TINE_RULE_REALIGNED:
+        return step_from_realigned(walk, stack, next);
     case TINE_RULE_GO:
         return step_in_go(walk, stack, source, next);
     default:

@@ -152,24 +152,49 @@ static bool follows_call(const tine_isa *isa, const tine_window *code, uint64_t 
     return false;
 }
 
-// The 32-bit trampolines are in the vdso and in libc, whose tables describe them.
+enum {
+    SKIP = TINE_REGISTERS
+};
+
+// The code that calls sigreturn, and the registers in the frame that it returns through.
+static const struct {
+    uint8_t word_size, size, code[9];
+    uint8_t first_register, count, order[17];
+} trampolines[] = {
+    // r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip
+    {8,
+     9,
+     {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05},
+     40,
+     17,
+     {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16}},
+    // edi, esi, ebp, esp, ebx, edx, ecx, eax, the trap and its code, eip; without and with siginfo
+    {4,
+     8,
+     {0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80},
+     20,
+     11,
+     {7, 6, 5, 4, 3, 2, 1, 0, SKIP, SKIP, 8}},
+    {4, 7, {0xb8, 0xad, 0, 0, 0, 0xcd, 0x80}, 176, 11, {7, 6, 5, 4, 3, 2, 1, 0, SKIP, SKIP, 8}},
+};
+
 static bool signal_rule(const tine_isa *isa, const tine_window *code, uint64_t address,
                         tine_rule *out)
 {
-    static const uint8_t rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
-    // The order of the registers in a ucontext: r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp,
-    // rip.
-    static const uint8_t order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
-    enum {
-        FIRST_REGISTER = 40
-    };
-    const uint8_t *bytes = tine_window_at(code, address, sizeof rt_sigreturn);
-    if (isa->word_size != 8 || !bytes || memcmp(bytes, rt_sigreturn, sizeof rt_sigreturn) != 0)
-        return false;
-    *out = (tine_rule){.kind = TINE_RULE_SIGNAL, .cfa_register = isa->sp, .return_column = isa->pc};
-    for (size_t i = 0; i < TINE_COUNT(order); i++)
-        tine_rule_save(out, order[i], TINE_RECOVER_AT_CFA, FIRST_REGISTER + 8 * (int32_t)i);
-    return true;
+    for (size_t i = 0; i < TINE_COUNT(trampolines); i++) {
+        const uint8_t *bytes = tine_window_at(code, address, trampolines[i].size);
+        if (trampolines[i].word_size != isa->word_size || !bytes ||
+            memcmp(bytes, trampolines[i].code, trampolines[i].size) != 0)
+            continue;
+        *out = (tine_rule){
+            .kind = TINE_RULE_SIGNAL, .cfa_register = isa->sp, .return_column = isa->pc};
+        for (int32_t slot = 0; slot < trampolines[i].count; slot++)
+            if (trampolines[i].order[slot] != SKIP)
+                tine_rule_save(out, trampolines[i].order[slot], TINE_RECOVER_AT_CFA,
+                               trampolines[i].first_register + slot * isa->word_size);
+        return true;
+    }
+    return false;
 }
 
 const tine_isa tine_isa_x86_64 = {

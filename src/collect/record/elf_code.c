@@ -190,6 +190,8 @@ const tine_code *tine_elf_code_load(tine_elf_code *elf)
     TINE_EACH (segment, &elf->segments) {
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             TINE_PUSH(&code->segments, segment_window(elf, segment));
+        else if (segment->p_type == PT_LOAD)
+            TINE_PUSH(&code->data, segment_window(elf, segment));
         else if (segment->p_type == PT_GNU_EH_FRAME)
             code->eh_frame.header = segment_window(elf, segment);
         has_interpreter |= segment->p_type == PT_INTERP;

@@ -75,7 +75,6 @@ void tine_sites_release(tine_sites *sites)
     TINE_RELEASE(&sites->known);
     tine_map_release(&sites->positions);
     tine_map_release(&sites->kernel_frames);
-    tine_map_release(&sites->call_verdicts);
 }
 
 void tine_sites_focus(tine_sites *sites, const tine_task_thread *thread, const tine_isa *isa,
@@ -97,26 +96,4 @@ tine_frame_id tine_sites_kernel_frame(tine_sites *sites, uint64_t address, bool 
         tine_map_set(&sites->kernel_frames, address, is_return, id.index);
     }
     return id;
-}
-
-bool tine_sites_may_call(tine_sites *sites, const tine_site *caller, const tine_site *callee)
-{
-    enum {
-        POSSIBLE = 1,
-        IMPOSSIBLE
-    };
-    const tine_known_site *outer = (const tine_known_site *)caller,
-                          *inner = (const tine_known_site *)callee;
-    if (callee->rule->kind != TINE_RULE_TABLE || caller->rule->kind == TINE_RULE_SIGNAL ||
-        !outer->address)
-        return true;
-    uint32_t verdict =
-        tine_map_get(&sites->call_verdicts, caller->frame.index, callee->frame.index);
-    if (!verdict) {
-        uint64_t function = inner->module == outer->module ? inner->function : 0;
-        verdict = tine_code_may_call(outer->module->code, outer->address, function) ? POSSIBLE
-                                                                                    : IMPOSSIBLE;
-        tine_map_set(&sites->call_verdicts, caller->frame.index, callee->frame.index, verdict);
-    }
-    return verdict == POSSIBLE;
 }

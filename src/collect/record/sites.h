@@ -28,7 +28,7 @@ typedef struct {
     tine_arena arena;
     TINE_VEC(const tine_known_site *) known;
     tine_map positions; // In `known`, from 1.
-    tine_map kernel_frames, call_verdicts;
+    tine_map kernel_frames;
 } tine_sites;
 
 tine_sites tine_sites_make(tine_writer *writer, tine_modules *modules, bool is_live);
@@ -39,8 +39,5 @@ void tine_sites_focus(tine_sites *sites, const tine_task_thread *thread, const t
                       uint64_t time);
 
 tine_frame_id tine_sites_kernel_frame(tine_sites *sites, uint64_t address, bool is_return);
-
-// False if the instruction at `caller` cannot have led to the function of `callee`.
-bool tine_sites_may_call(tine_sites *sites, const tine_site *caller, const tine_site *callee);
 
 #endif

@@ -1,6 +1,7 @@
 #include "collect/record/stitcher.h"
 
 #include "base/os/clock.h"
+#include "collect/record/joints.h"
 #include "collect/record/live_stack.h"
 #include "collect/trust.h"
 
@@ -9,14 +10,15 @@
 #define BUSY_FOR (250 * TINE_MILLISECOND)
 enum {
     MOST_WAITING_NODES = 1 << 19,
-    MOST_RECHECKS = 256
+    MOST_RECHECKS = 256,
+    MOST_ATTEMPTS = 8
 };
 
 typedef struct {
     tine_sample sample;   // With the quality of the whole candidate, and its id in `waiting`.
     size_t certain_depth; // Frames that came from the copy.
     uint64_t seam, lag;
-    bool is_bracketed;
+    bool is_bracketed, has_tail;
 } candidate;
 
 typedef struct {
@@ -26,6 +28,8 @@ typedef struct {
     uint64_t read_time, due;
     uint64_t tail;  // Of the latest read.
     uint64_t delay; // 0 until a second read has differed.
+    size_t unread;  // The candidate that still lacks its first read, counted from 1.
+    unsigned attempts;
 } recheck;
 
 typedef struct {
@@ -37,6 +41,7 @@ struct tine_stitcher {
     const tine_tasks *tasks;
     uint64_t origin, watch, random, last_taken;
     tine_trust trust;
+    tine_joints joints;
 
     TINE_VEC(candidate) candidates;
     tine_stacks waiting; // Apart from the trace's own, which then gets no rejected tails.
@@ -66,6 +71,7 @@ void tine_stitcher_free(tine_stitcher *stitcher)
     if (!stitcher)
         return;
     tine_trust_release(&stitcher->trust);
+    tine_joints_release(&stitcher->joints);
     tine_stacks_release(&stitcher->waiting);
     tine_map_release(&stitcher->last_read_of);
     void *const arrays[] = {stitcher->candidates.items,   stitcher->waiting_hint.items,
@@ -92,18 +98,11 @@ static enum tine_walk_status read_tail(tine_stitcher *stitcher, const tine_walk 
     stitcher->tail.count = 0;
     enum tine_walk_status status =
         tine_live_stack_walk(&walk, stitcher->sites, &stitcher->memory, &stitcher->tail);
-    const tine_site *callee = seam->site, *checked = NULL;
     *digest = seam->registers.value[seam->isa->sp] ^ status;
-    TINE_EACH (caller, &stitcher->tail) {
-        if (*caller != checked || callee != checked) {
-            if (!tine_sites_may_call(stitcher->sites, *caller, callee))
-                return TINE_WALK_BAD_FRAME;
-            checked = *caller == callee ? callee : NULL;
-        }
+    TINE_EACH (caller, &stitcher->tail)
         *digest = (*digest ^ (*caller)->frame.index) * 0x9e3779b97f4a7c15u;
-        callee = *caller;
-    }
-    return status;
+    return tine_joints_hold(&stitcher->joints, seam->site, &stitcher->tail) ? status
+                                                                            : TINE_WALK_BAD_FRAME;
 }
 
 static bool is_a_reading(enum tine_walk_status status)
@@ -132,42 +131,84 @@ static bool brackets(tine_stitcher *stitcher, const tine_sample *sample, last_re
            now.time - before.time < stitcher->watch * 3 / 2;
 }
 
+// Appends the frames of `stack`, leaf first, until there are `most`.
+static void gather_frames(tine_stitcher *stitcher, tine_stack_id stack, size_t most)
+{
+    while (stack.index && stitcher->frames.count < most) {
+        tine_stack_node node = tine_stacks_get(&stitcher->waiting, stack);
+        TINE_PUSH(&stitcher->frames, node.frame);
+        stack = node.caller;
+    }
+}
+
+// Puts the tail that was just read behind `stitcher->frames`, and has `check` verify it.
+static void attach_tail(tine_stitcher *stitcher, candidate *taken, enum tine_walk_status status,
+                        recheck *check)
+{
+    uint64_t now = tine_clock_now();
+    TINE_RESERVE(&stitcher->frames, stitcher->tail.count);
+    TINE_EACH (site, &stitcher->tail)
+        stitcher->frames.items[stitcher->frames.count++] = (*site)->frame;
+    taken->sample.stack = tine_stacks_add(&stitcher->waiting, stitcher->frames.items,
+                                          stitcher->frames.count, &stitcher->waiting_hint);
+    taken->sample.quality =
+        status == TINE_WALK_AT_ENTRY ? TINE_STACK_STITCHED : tine_quality_of_walk(status);
+    taken->has_tail = true;
+    taken->lag = check->lag = now - (stitcher->origin + taken->sample.time);
+    taken->is_bracketed = brackets(stitcher, &taken->sample, (last_read){check->tail, now});
+    check->unread = 0;
+    check->read_time = now;
+    check->due = now + check->lag + random_delay(stitcher);
+}
+
 bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
                         enum tine_stack_quality *quality)
 {
-    uint64_t sampled = stitcher->origin + cut->sample.time, tail = 0;
-    enum tine_walk_status status = TINE_WALK_NEEDS_MEMORY;
-    if (tine_clock_now() - sampled < LONGEST_LAG) {
-        status = read_tail(stitcher, cut->walk, &tail);
-        if (status == TINE_WALK_BAD_FRAME) // A brief call between two deep ones is soon over.
-            status = read_tail(stitcher, cut->walk, &tail);
-    }
-    uint64_t now = tine_clock_now(), lag = now - sampled;
-    *quality = status == TINE_WALK_BAD_FRAME ? TINE_STACK_UNSTABLE : tine_quality_of_walk(status);
-    if (status == TINE_WALK_BAD_FRAME || stitcher->tail.count)
-        stitcher->last_taken = now;
-    if (!is_a_reading(status) || !stitcher->tail.count)
+    uint64_t now = tine_clock_now();
+    if (now - (stitcher->origin + cut->sample.time) > LONGEST_LAG)
         return false;
-
-    stitcher->frames.count = 0;
-    TINE_RESERVE(&stitcher->frames, cut->depth + stitcher->tail.count);
-    tine_frame_id *frames = stitcher->frames.items;
-    memcpy(frames, cut->frames, cut->depth * sizeof *frames);
-    for (size_t i = 0; i < stitcher->tail.count; i++)
-        frames[cut->depth + i] = stitcher->tail.items[i]->frame;
-    candidate taken = {cut->sample, cut->depth, seam_of(cut), lag,
-                       brackets(stitcher, &cut->sample, (last_read){tail, now})};
-    taken.sample.quality = status == TINE_WALK_AT_ENTRY ? TINE_STACK_STITCHED : *quality;
-    taken.sample.stack = tine_stacks_add(
-        &stitcher->waiting, frames, cut->depth + stitcher->tail.count, &stitcher->waiting_hint);
-    TINE_PUSH(&stitcher->candidates, taken);
-    if (stitcher->rechecks.count < MOST_RECHECKS)
-        TINE_PUSH(&stitcher->rechecks,
-                  (recheck){*cut->walk, stitcher->sites->thread->life.number, cut->sample.time,
-                            taken.seam, lag, now, now + lag + random_delay(stitcher), tail, 0});
+    recheck check = {*cut->walk, stitcher->sites->thread->life.number, cut->sample.time,
+                     .seam = seam_of(cut)};
+    enum tine_walk_status status = read_tail(stitcher, cut->walk, &check.tail);
+    if (status != TINE_WALK_BAD_FRAME && (!is_a_reading(status) || !stitcher->tail.count)) {
+        *quality = tine_quality_of_walk(status);
+        return false;
+    }
+    stitcher->last_taken = now;
     if (stitcher->waiting.nodes.count > MOST_WAITING_NODES)
         tine_stitcher_settle(stitcher);
+
+    candidate taken = {cut->sample, cut->depth, .seam = check.seam};
+    if (is_a_reading(status)) {
+        stitcher->frames.count = 0;
+        TINE_RESERVE(&stitcher->frames, cut->depth);
+        memcpy(stitcher->frames.items, cut->frames, cut->depth * sizeof *cut->frames);
+        stitcher->frames.count = cut->depth;
+        attach_tail(stitcher, &taken, status, &check);
+    } else { // The thread may well come back to the same place.
+        taken.sample.stack = tine_stacks_add(&stitcher->waiting, cut->frames, cut->depth, NULL);
+        check.unread = stitcher->candidates.count + 1;
+        check.due = now + random_delay(stitcher) / 4;
+    }
+    TINE_PUSH(&stitcher->candidates, taken);
+    if (stitcher->rechecks.count < MOST_RECHECKS)
+        TINE_PUSH(&stitcher->rechecks, check);
     return true;
+}
+
+// False if it needs another read.
+static bool retry_first_read(tine_stitcher *stitcher, recheck *check)
+{
+    enum tine_walk_status status = read_tail(stitcher, &check->walk, &check->tail);
+    if (!is_a_reading(status)) {
+        check->due = tine_clock_now() + random_delay(stitcher) * ++check->attempts;
+        return check->attempts == MOST_ATTEMPTS;
+    }
+    candidate *taken = &stitcher->candidates.items[check->unread - 1];
+    stitcher->frames.count = 0;
+    gather_frames(stitcher, taken->sample.stack, SIZE_MAX);
+    attach_tail(stitcher, taken, status, check);
+    return false;
 }
 
 // False if it needs another read.
@@ -178,6 +219,8 @@ static bool run_recheck(tine_stitcher *stitcher, recheck *check)
     if (!thread)
         return true;
     tine_sites_focus(stitcher->sites, thread, check->walk.isa, check->sample_time);
+    if (check->unread)
+        return retry_first_read(stitcher, check);
     uint64_t tail;
     bool was_read = is_a_reading(read_tail(stitcher, &check->walk, &tail));
     uint64_t now = tine_clock_now();
@@ -218,15 +261,10 @@ bool tine_stitcher_is_busy(const tine_stitcher *stitcher, uint64_t now)
 static void write_candidate(tine_stitcher *stitcher, const candidate *waiting)
 {
     tine_sample sample = waiting->sample;
-    bool is_trusted =
-        tine_trust_accepts(&stitcher->trust, waiting->seam, waiting->lag, waiting->is_bracketed);
-    size_t most = is_trusted ? SIZE_MAX : waiting->certain_depth;
+    bool is_trusted = waiting->has_tail && tine_trust_accepts(&stitcher->trust, waiting->seam,
+                                                              waiting->lag, waiting->is_bracketed);
     stitcher->frames.count = 0;
-    for (tine_stack_id stack = sample.stack; stack.index && stitcher->frames.count < most;) {
-        tine_stack_node node = tine_stacks_get(&stitcher->waiting, stack);
-        TINE_PUSH(&stitcher->frames, node.frame);
-        stack = node.caller;
-    }
+    gather_frames(stitcher, sample.stack, is_trusted ? SIZE_MAX : waiting->certain_depth);
     tine_writer *writer = stitcher->sites->writer;
     sample.stack = tine_writer_stack(writer, stitcher->frames.items, stitcher->frames.count,
                                      &stitcher->written_hint);
@@ -242,6 +280,9 @@ void tine_stitcher_settle(tine_stitcher *stitcher)
     TINE_EACH (waiting, &stitcher->candidates)
         write_candidate(stitcher, waiting);
     tine_trust_age(&stitcher->trust);
+    for (size_t i = stitcher->rechecks.count; i-- > 0;)
+        if (stitcher->rechecks.items[i].unread)
+            stitcher->rechecks.items[i] = stitcher->rechecks.items[--stitcher->rechecks.count];
     stitcher->candidates.count = stitcher->waiting_hint.count = stitcher->last_reads.count = 0;
     tine_stacks_release(&stitcher->waiting);
     tine_map_release(&stitcher->last_read_of);

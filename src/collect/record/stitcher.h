@@ -23,7 +23,7 @@ typedef struct {
     size_t depth;
 } tine_cut_sample;
 
-// Takes the sample over and returns true, or else gives the quality to write it with as it is.
+// Takes the sample over and returns true, or else may correct the quality to write it with.
 bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
                         enum tine_stack_quality *quality);
 
