@@ -59,6 +59,16 @@ static const char *file_of(tine_debug_info *info, tine_dwarf_unit *unit, Dwarf_D
                            dwarf_filesrc(files, tine_dwarf_number(entry, attribute), NULL, NULL));
 }
 
+// libdw 0.188 looks for the target of DWARF 5's form in the wrong file.
+static bool find_target(Dwarf_Attribute *reference, Dwarf_Die *out)
+{
+    if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, out);
+    Dwarf_Off offset = 0;
+    memcpy(&offset, reference->valp, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
+    return dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, out);
+}
+
 // Moves `entry` to the one that it completes.
 static bool follow(Dwarf_Die *entry)
 {
@@ -67,7 +77,7 @@ static bool follow(Dwarf_Die *entry)
     if (!(dwarf_attr(entry, DW_AT_abstract_origin, &reference) ||
           dwarf_attr(entry, DW_AT_specification, &reference) ||
           dwarf_attr(entry, DW_AT_signature, &reference)) ||
-        !dwarf_formref_die(&reference, &target))
+        !find_target(&reference, &target))
         return false;
     *entry = target;
     return true;

@@ -164,10 +164,14 @@ static tine_elf *finish(hunt *h)
     return h->found;
 }
 
+static bool same_id(tine_bytes a, tine_bytes b)
+{
+    return a.size == b.size && a.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 static bool has_id(const tine_elf *elf, tine_bytes id)
 {
-    return elf->build_id.size == id.size && id.size &&
-           memcmp(elf->build_id.data, id.data, id.size) == 0;
+    return same_id(elf->build_id, id);
 }
 
 // An archived copy is in a folder named for the time of the original.
@@ -285,23 +289,48 @@ tine_elf *tine_search_debug(tine_search *search, tine_elf *binary)
     return finish(&h);
 }
 
+typedef struct {
+    const char *name; // NULL if there is no link.
+    tine_bytes id;
+} shared_link;
+
+// DWARF 5's form of the link. The shared file has one too, with the same id and no name.
+static shared_link read_supplement(tine_elf *elf)
+{
+    tine_cursor c = tine_cursor_over(tine_elf_read_named(elf, ".debug_sup"));
+    tine_cursor_take(&c, 3);
+    shared_link link = {.name = tine_cursor_text(&c)};
+    link.id = tine_cursor_blob(&c);
+    return c.failed ? (shared_link){0} : link;
+}
+
+static shared_link read_shared_link(tine_elf *elf)
+{
+    tine_cursor c = tine_cursor_over(tine_elf_read_named(elf, ".gnu_debugaltlink"));
+    const char *name = tine_cursor_text(&c);
+    return c.failed ? read_supplement(elf)
+                    : (shared_link){name, {c.data + c.pos, tine_cursor_left(&c)}};
+}
+
 static enum tine_file_outcome judge_shared(hunt *h, tine_elf *elf, const char *path)
 {
     (void)path;
     if (elf->is_damaged)
         return TINE_OUTCOME_CORRUPT;
-    return has_id(elf, h->build_id) ? TINE_OUTCOME_USED : TINE_OUTCOME_OTHER_BUILD;
+    shared_link own = read_supplement(elf);
+    bool is_same =
+        has_id(elf, h->build_id) || (own.name && !*own.name && same_id(own.id, h->build_id));
+    return is_same ? TINE_OUTCOME_USED : TINE_OUTCOME_OTHER_BUILD;
 }
 
 tine_elf *tine_search_shared(tine_search *search, tine_elf *debug, bool *is_needed)
 {
-    tine_cursor link = tine_cursor_over(tine_elf_read_named(debug, ".gnu_debugaltlink"));
-    const char *name = tine_cursor_text(&link);
-    *is_needed = !link.failed;
-    if (link.failed)
+    shared_link link = read_shared_link(debug);
+    const char *name = link.name;
+    *is_needed = name;
+    if (!name)
         return NULL;
-    hunt h = {search, TINE_ROLE_SHARED_DEBUG, judge_shared,
-              .build_id = {link.data + link.pos, tine_cursor_left(&link)}};
+    hunt h = {search, TINE_ROLE_SHARED_DEBUG, judge_shared, .build_id = link.id};
     if (*name == '/') {
         try_path(&h, "%s", name);
     } else {
