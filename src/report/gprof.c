@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/statistics.h"
 #include "profile/tree.h"
+#include "report/format/shorten.h"
 #include "report/grid.h"
 
 #include <inttypes.h>
@@ -143,7 +144,12 @@ static char *make_index(const view *v, size_t entries)
         char index[16];
         snprintf(index, sizeof index, "[%" PRIu32 "]", each->row + 1);
         tine_buffer_printf(&text, "%-*s  ", width, index);
-        tine_text_escape(&text, each->name);
+        TINE_AUTO_BUFFER name = {0};
+        tine_text_escape(&name, each->name);
+        size_t room = v->job->request->width, taken = (size_t)width + 2;
+        if (room)
+            tine_shorten_symbol(&name, room - TINE_MIN(room, taken));
+        tine_buffer_append(&text, name.items, name.count);
         TINE_PUSH(&text, '\n');
     }
     return tine_buffer_finish(&text);

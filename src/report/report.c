@@ -155,6 +155,10 @@ static tine_error *run(const tine_report_request *request, FILE *to)
     if ((err = tine_result_open(request->dirs.items[0], &result)))
         return err;
     tine_result_warn(result, request->progress);
+    if (request->search_dirs.count && !request->source_object)
+        tine_progress_notice(request->progress,
+                             "a report shows the names that the result holds; to look in "
+                             "-search-dir for more, give it to tine finalize");
     if ((err = tine_query_open(result, &request->selection, request->progress, &query)))
         return err;
     job.result = result;

@@ -8,7 +8,7 @@ enum {
     GAP = 2,
     // Where nothing may be cut, a wider value pushes its own row along, and not every row.
     WIDEST_PADDED = 160,
-    NARROWEST_KEY = 24,
+    NARROWEST_KEY = 16,
     NARROWEST_TEXT = 10,
     // A deeper row gives its depth as a number, to leave this much for its name.
     ROOM_FOR_NAME = 28,
@@ -57,6 +57,17 @@ static size_t total_width(const shown_list *columns)
     size_t total = 0;
     TINE_EACH (column, columns)
         total += column->width + (total ? GAP : 0);
+    return total;
+}
+
+// With all text as narrow as it can be and still be read.
+static size_t least_width(const shown_list *columns)
+{
+    size_t total = total_width(columns);
+    TINE_EACH (column, columns) {
+        size_t least = column->column->flags & TINE_COLUMN_KEY ? NARROWEST_KEY : NARROWEST_TEXT;
+        total -= column->is_number ? 0 : column->width - TINE_MIN(column->width, least);
+    }
     return total;
 }
 
@@ -120,13 +131,13 @@ static void fit(shown_list *columns, const tine_report_request *request)
         drop_expendable(columns, TINE_COLUMN_UNMEASURED, width);
         drop_expendable(columns, TINE_COLUMN_EXPENDABLE, width);
     }
-    narrow(columns, width, NARROWEST_KEY, NARROWEST_TEXT);
     size_t before = columns->count, keys = 0;
     TINE_EACH (column, columns)
         keys += (column->column->flags & TINE_COLUMN_KEY) != 0;
-    for (size_t i = before; i-- > 0 && total_width(columns) > width && columns->count > keys + 1;)
+    for (size_t i = before; i-- > 0 && least_width(columns) > width && columns->count > keys + 1;)
         if (!(columns->items[i].column->flags & TINE_COLUMN_KEY))
             drop(columns, i);
+    narrow(columns, width, NARROWEST_KEY, NARROWEST_TEXT);
     narrow(columns, width, 1, 1);
     if (columns->count < before)
         tine_progress_notice(
