@@ -85,6 +85,9 @@ static tine_error *explain_foreign(const tine_command *command, const char *type
         tine_names_try_options(*other, typed, &match);
         if (match.fit != TINE_FIT_EXACT)
             continue;
+        if (match.command == command)
+            return tine_error_remedy(tine_error_new(TINE_USAGE, "%s is given twice", command->name),
+                                     "give it once, on the command line or in an option file");
         if (match.command)
             return tine_error_remedy(tine_error_new(TINE_USAGE, "%s and %s are both commands",
                                                     command->name, match.name),

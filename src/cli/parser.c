@@ -13,7 +13,8 @@ typedef struct {
     tine_words words;
     size_t command_at; // The word that names the command; SIZE_MAX if none does.
     size_t option_files;
-    tine_words file_program; // From an option file, for a command line that has none.
+    TINE_VEC(size_t) origins; // For each word, the number of its option file; 0 if it was typed.
+    tine_words file_program;  // From an option file, for a command line that has none.
 } parser;
 
 // "--name=value" taken apart.
@@ -58,23 +59,30 @@ static tine_error *splice_file(parser *p, size_t at, size_t size, const char *pa
     if (err)
         return err;
 
-    tine_words joined = {0};
-    for (size_t i = 0; i < at; i++)
-        TINE_PUSH(&joined, p->words.items[i]);
-    size_t i = 0;
-    for (; i < read.count && strcmp(read.items[i], "--") != 0; i++)
-        TINE_PUSH(&joined, read.items[i]);
-    if (i < read.count)
-        p->file_program.count = 0;
-    for (i++; i < read.count; i++)
-        TINE_PUSH(&p->file_program, read.items[i]);
+    size_t after = at + size, rest = p->words.count - after;
+    TINE_RESERVE(&p->words, read.count);
+    TINE_RESERVE(&p->origins, read.count);
+    memmove(p->words.items + at + read.count, p->words.items + after, rest * sizeof(char *));
+    memmove(p->origins.items + at + read.count, p->origins.items + after, rest * sizeof(size_t));
+    p->words.count = p->origins.count = at + read.count + rest;
+    for (size_t i = 0; i < read.count; i++) {
+        p->words.items[at + i] = read.items[i];
+        p->origins.items[at + i] = p->option_files;
+    }
     if (p->command_at != SIZE_MAX && p->command_at > at)
-        p->command_at += joined.count - (at + size);
-    for (i = at + size; i < p->words.count; i++)
-        TINE_PUSH(&joined, p->words.items[i]);
-    free(p->words.items);
-    p->words = joined;
+        p->command_at += read.count - size;
     return NULL;
+}
+
+// A file's program starts at `at` and ends with the file. Returns where the other words go on.
+static size_t take_file_program(parser *p, size_t at)
+{
+    size_t file = p->origins.items[at];
+    p->file_program.count = 0;
+    for (at += strcmp(p->words.items[at], "--") == 0;
+         at < p->words.count && p->origins.items[at] == file; at++)
+        TINE_PUSH(&p->file_program, p->words.items[at]);
+    return at;
 }
 
 // What a word is while the command is still unknown. -help is an option of any other command.
@@ -118,7 +126,13 @@ static void note_clue(clues *found, const tine_name_match *match, const char *na
 static tine_error *scan_options(parser *p, clues *found)
 {
     size_t at = 0;
-    while (at < p->words.count && is_option(p->words.items[at])) {
+    while (at < p->words.count) {
+        if (p->origins.items[at] && strcmp(p->words.items[at], "--") == 0) {
+            at = take_file_program(p, at);
+            continue;
+        }
+        if (!is_option(p->words.items[at]))
+            break;
         option_word word = split(p, p->words.items[at]);
         tine_name_match match = match_anything(word.name);
         if (match.command && match.fit == TINE_FIT_EXACT) {
@@ -146,7 +160,7 @@ static bool has_separator(const parser *p)
     TINE_EACH (word, &p->words)
         if (strcmp(*word, "--") == 0)
             return true;
-    return p->file_program.count > 0;
+    return false;
 }
 
 static tine_error *find_command(parser *p)
@@ -242,6 +256,12 @@ static bool read_dashed_operand(parser *p, size_t at)
     return true;
 }
 
+static bool ends_options(const tine_cli *cli, const char *word)
+{
+    return strcmp(word, "--") == 0 ||
+           (cli->command->collects && cli->operands.count >= cli->command->most_operands);
+}
+
 static tine_error *read_words(parser *p)
 {
     tine_cli *cli = p->cli;
@@ -254,13 +274,13 @@ static tine_error *read_words(parser *p)
             tine_error *err = read_option(p, &at);
             if (err)
                 return err;
-        } else if (strcmp(word, "--") == 0) {
-            at++;
-            break;
-        } else if (cli->command->collects && cli->operands.count >= cli->command->most_operands) {
-            break;
-        } else {
+        } else if (!ends_options(cli, word)) {
             TINE_PUSH(&cli->operands, p->words.items[at++]);
+        } else if (p->origins.items[at]) {
+            at = take_file_program(p, at);
+        } else {
+            at += strcmp(word, "--") == 0;
+            break;
         }
     }
     for (; at < p->words.count; at++)
@@ -290,12 +310,14 @@ tine_error *tine_cli_parse(tine_cli *cli, size_t count, const char *const *words
     parser p = {.cli = cli, .command_at = SIZE_MAX};
     for (size_t i = 0; i < count; i++)
         TINE_PUSH(&p.words, words[i]);
+    TINE_EXTEND(&p.origins, count);
     tine_error *err = find_command(&p);
     if (!err)
         err = read_words(&p);
     if (!err && !tine_cli_flag(cli, "help"))
         err = check_operands(cli);
     TINE_RELEASE(&p.words);
+    TINE_RELEASE(&p.origins);
     TINE_RELEASE(&p.file_program);
     return err;
 }

@@ -243,11 +243,28 @@ def test_an_option_file_may_hold_only_options(tine, folder):
 
 
 @pytest.mark.parametrize(
+    "contents, line",
+    [
+        ("-collect hotspots echo a -q", "-option-file options -r here"),
+        ("-- echo a -q", "-option-file options -collect hotspots -r here"),
+        ("-- echo a -q", "-option-file options -r here"),
+        ("-option-file inner -r here", "collect hotspots -option-file options"),
+    ],
+)
+def test_the_program_of_an_option_file_ends_with_the_file(tine, folder, contents, line):
+    (folder / "options").write_text(contents)
+    (folder / "inner").write_text("echo a -q")
+    assert tine.run(*line.split()).stdout == "a -q\n"
+    assert (folder / "here" / "manifest.json").exists()
+
+
+@pytest.mark.parametrize(
     "contents, words",
     [
         (b"-r 'open\n", "quote on line 1"),
         ("-r x".encode("utf-16"), "save it as UTF-8"),
         (b"-option-file options", "names itself"),
+        (b"-collect hotspots", "collect is given twice"),
     ],
 )
 def test_a_bad_option_file_is_explained(tine, folder, contents, words):

@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import signal
 import subprocess
 
 import pytest
@@ -72,6 +73,14 @@ def test_damaged_folded_keeps_the_lines_before(tine, line):
 def test_what_cannot_be_imported_leaves_nothing(tine, folder, contents, words):
     assert words in import_bytes(tine, contents, status=1)
     assert os.listdir(folder) == ["input"]
+
+
+def test_ctrl_c_lets_the_writer_of_a_pipe_finish(tine):
+    with tine.start("import", "-", stdin=subprocess.PIPE) as process:
+        process.stdin.write("\n" * 2**21)  # More than a pipe holds, so tine is reading by now.
+        process.send_signal(signal.SIGINT)
+        process.communicate(FOLDED)
+    assert process.returncode == 0 and tine.stacks() == STACKS
 
 
 def test_a_result_is_never_imported_over(tine):

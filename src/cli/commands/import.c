@@ -39,6 +39,8 @@ static tine_error *explain(const char *subject, tine_buffer *to)
 
 static tine_error *read_stream(FILE *stream, const char *name, tine_buffer *to)
 {
+    tine_system_excuse_interrupt(
+        true); // Ctrl-C is how one ends `perf record -o - | tine import -`.
     while (!feof(stream)) {
         if (to->count >= MOST_PIPED_BYTES)
             return tine_error_remedy(tine_error_new(TINE_LIMIT, "%s gives over 4 GB", name),
@@ -48,6 +50,7 @@ static tine_error *read_stream(FILE *stream, const char *name, tine_buffer *to)
         if (ferror(stream))
             return tine_error_os(errno, "cannot read %s", name);
     }
+    tine_system_excuse_interrupt(false);
     return NULL;
 }
 

@@ -11,7 +11,7 @@
 #define PATIENCE (2 * TINE_SECOND)
 
 static _Atomic uint64_t last_poll;
-static atomic_bool is_interrupted;
+static atomic_bool is_interrupted, is_next_excused;
 
 static void die_of_interrupt(void)
 {
@@ -22,6 +22,8 @@ static void die_of_interrupt(void)
 static void on_interrupt(int number)
 {
     (void)number;
+    if (atomic_exchange(&is_next_excused, false))
+        return;
     uint64_t polled = last_poll;
     bool is_heard = polled && tine_clock_now() - polled < PATIENCE;
     if (atomic_exchange(&is_interrupted, true) || !is_heard)
@@ -62,6 +64,11 @@ bool tine_system_poll_interrupt(uint64_t now)
 {
     atomic_store_explicit(&last_poll, now, memory_order_relaxed);
     return is_interrupted;
+}
+
+void tine_system_excuse_interrupt(bool is_excused)
+{
+    is_next_excused = is_excused;
 }
 
 void tine_system_pass_interrupt(void)
