@@ -118,3 +118,34 @@ bool tine_calls_may_enter(const tine_code *code, uint64_t function)
             return true;
     return false;
 }
+
+// Follows a function that only adapts one calling convention to another, and jumps on.
+static uint64_t past_wrapper(const tine_code *code, const tine_window *segment, uint64_t function)
+{
+    enum {
+        WRAPPER_INSTRUCTIONS = 4
+    };
+    tine_instruction next;
+    uint64_t at = function;
+    for (size_t i = 0; i < WRAPPER_INSTRUCTIONS && code->isa->decode(code->isa, segment, at, &next);
+         i++, at += next.size)
+        if (next.flow != TINE_FLOW_NEXT)
+            return next.flow == TINE_FLOW_JUMP ? next.target : function;
+    return function;
+}
+
+uint64_t tine_calls_find_between(const tine_code *code, uint64_t return_address, uint64_t callee)
+{
+    tine_window segment = tine_code_segment(code, return_address - 1);
+    uint64_t middle = 0;
+    tine_fde fde;
+    if (!code->isa->follows_call(code->isa, &segment, return_address, &middle) || !middle ||
+        !tine_code_function(code, past_wrapper(code, &segment, middle), &fde))
+        return 0;
+    tine_instruction next;
+    for (uint64_t at = fde.start; at < fde.end && code->isa->decode(code->isa, &segment, at, &next);
+         at += next.size)
+        if (next.flow == TINE_FLOW_CALL && next.target == callee)
+            return at + next.size;
+    return 0;
+}

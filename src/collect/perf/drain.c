@@ -34,17 +34,21 @@ struct tine_drain {
 
     tine_recorder recorder;
     tine_buffer spare;
-    TINE_VEC(uint64_t) kernel_frames;
+    TINE_VEC(uint64_t) kernel_frames, user_frames;
     tine_map first_events; // Which of a thread's events on a CPU counts, if it has two.
 };
 
-static void read_kernel_frames(tine_drain *drain, tine_cursor *c)
+static void read_chain(tine_drain *drain, tine_cursor *c)
 {
-    uint64_t count = tine_cursor_le64(c);
+    uint64_t count = tine_cursor_le64(c), context = 0;
     for (uint64_t i = 0; i < count && !c->failed; i++) {
         uint64_t address = tine_cursor_le64(c);
-        if (address && address < (uint64_t)PERF_CONTEXT_MAX)
+        if (address >= (uint64_t)PERF_CONTEXT_MAX)
+            context = address;
+        else if (address && context == (uint64_t)PERF_CONTEXT_KERNEL)
             TINE_PUSH(&drain->kernel_frames, address);
+        else if (context == (uint64_t)PERF_CONTEXT_USER)
+            TINE_PUSH(&drain->user_frames, address);
     }
 }
 
@@ -55,14 +59,16 @@ static void read_capture(tine_drain *drain, tine_ring_record *record, uint64_t i
     uint64_t parts = drain->attr->sample_type;
     if (parts & PERF_SAMPLE_READ)
         tine_cursor_take(c, drain->attr->read_format ? 16 : 8);
-    drain->kernel_frames.count = 0;
+    drain->kernel_frames.count = drain->user_frames.count = 0;
     if (parts & PERF_SAMPLE_CALLCHAIN)
-        read_kernel_frames(drain, c);
+        read_chain(drain, c);
     if (!drain->kernel_frames.count &&
         (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
         TINE_PUSH(&drain->kernel_frames, ip);
     *capture = (tine_capture){.kernel = drain->kernel_frames.items,
-                              .kernel_depth = drain->kernel_frames.count};
+                              .kernel_depth = drain->kernel_frames.count,
+                              .chain = drain->user_frames.items,
+                              .chain_depth = drain->user_frames.count};
     tine_perf_read_registers(c, TINE_MACHINE_ARCH, drain->attr->sample_regs_user, capture);
     capture->skips_stack = !(parts & PERF_SAMPLE_STACK_USER);
     if (!capture->skips_stack)
@@ -203,6 +209,7 @@ static void destroy(tine_drain *drain)
     TINE_RELEASE(&drain->watched);
     TINE_RELEASE(&drain->spare);
     TINE_RELEASE(&drain->kernel_frames);
+    TINE_RELEASE(&drain->user_frames);
     free(drain);
 }
 

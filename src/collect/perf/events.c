@@ -119,11 +119,11 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     sampler->sample_regs_user = tine_perf_register_mask(TINE_MACHINE_ARCH);
     sampler->exclude_kernel =
         tine_perf_probe(TINE_PERF_KERNEL | (is_wide ? TINE_PERF_CPU_WIDE : 0)) != 0;
-    sampler->exclude_idle = sampler->exclude_callchain_user = sampler->disabled = 1;
+    sampler->exclude_callchain_kernel = sampler->exclude_kernel;
+    sampler->exclude_idle = sampler->disabled = 1;
     sampler->inherit = !is_wide;
     if (!plan->skip_stacks)
-        sampler->sample_type |=
-            PERF_SAMPLE_STACK_USER | (sampler->exclude_kernel ? 0 : PERF_SAMPLE_CALLCHAIN);
+        sampler->sample_type |= PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN;
     sampler->read_format = FORMAT_LOST;
     if (try_event(*sampler, is_wide))
         sampler->read_format = 0;

@@ -1,5 +1,6 @@
 #include "collect/record/recorder.h"
 
+#include "collect/record/go_switch.h"
 #include "collect/record/live_stack.h"
 
 tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,
@@ -56,6 +57,10 @@ static enum tine_stack_quality add_user_frames(tine_recorder *recorder, const ti
         status = tine_walk_run(walk, &capture->stack, source, &recorder->found);
     if (status == TINE_WALK_NEEDS_MEMORY && recorder->overflow == TINE_OVERFLOW_READ_ON)
         status = tine_live_stack_walk(walk, &recorder->sites, &recorder->memory, &recorder->found);
+    if (status == TINE_WALK_NEEDS_MEMORY &&
+        tine_go_switch_cross(walk, &recorder->sites, capture->chain, capture->chain_depth,
+                             &recorder->memory, &recorder->found))
+        status = TINE_WALK_AT_ENTRY;
     TINE_RESERVE(&recorder->frames, recorder->found.count);
     TINE_EACH (site, &recorder->found)
         recorder->frames.items[recorder->frames.count++] = (*site)->frame;

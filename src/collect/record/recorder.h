@@ -15,6 +15,10 @@ typedef struct {
     tine_window stack; // Starts at the stack pointer.
     bool skips_stack;  // Only the pc is there.
 
+    // Beside the stack, if the kernel followed the frame pointers too.
+    const uint64_t *chain;
+    size_t chain_depth;
+
     // In place of registers and stack: the pc and return addresses, as someone else walked them.
     const uint64_t *user;
     size_t user_depth;
