@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+// A cut stack may only lack a new mapping, but one that is cut for good must not cost a reading of
+// the mappings every time.
+enum { HELPED = 1, MOST_FAILURES = 4 };
+
 void tine_snapshots_release(tine_snapshots *snapshots)
 {
     tine_recorder_release(&snapshots->recorder);
@@ -37,7 +41,7 @@ static void read_mappings(tine_snapshots *snapshots, const tine_watched *thread,
         tine_proc_read_stat(thread->pid, thread->tid, &stat))
         tine_tasks_exec(snapshots->tasks, time, thread->pid, stat.name);
     tine_tasks_read_mappings(snapshots->tasks, time, thread->pid);
-    tine_map_set(&snapshots->last_reads, thread->pid, 0, (uint32_t)(time / TINE_MILLISECOND) | 1);
+    tine_map_set(&snapshots->last_reads, thread->pid, 0, HELPED);
 }
 
 void tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
@@ -91,20 +95,15 @@ static bool uses_current_mappings(const tine_recorder *recorder)
 enum tine_stack_quality tine_snapshots_take(tine_snapshots *snapshots, const tine_watched *thread,
                                             const tine_capture *capture, uint64_t time)
 {
-    // A stack that is cut for good should not cost a reading of the mappings every time.
-    enum {
-        RETRY_AFTER_MS = 50
-    };
     tine_recorder *recorder = &snapshots->recorder;
     tine_walk walk;
-    enum tine_stack_quality quality =
-        tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
-    int32_t age = (int32_t)((uint32_t)(time / TINE_MILLISECOND) -
-                            tine_map_get(&snapshots->last_reads, thread->pid, 0));
-    if (uses_current_mappings(recorder) &&
-        (!tine_stack_is_truncated(quality) || age < RETRY_AFTER_MS))
+    enum tine_stack_quality quality = tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
+    uint32_t failures = tine_map_get(&snapshots->last_reads, thread->pid, 0) - HELPED;
+    if (uses_current_mappings(recorder) && (!tine_stack_is_truncated(quality) || failures >= MOST_FAILURES))
         return quality;
     read_mappings(snapshots, thread, time);
-    return tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time,
-                                &walk);
+    quality = tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
+    if (tine_stack_is_truncated(quality))
+        tine_map_set(&snapshots->last_reads, thread->pid, 0, HELPED + failures + 1);
+    return quality;
 }

@@ -9,7 +9,7 @@
 typedef struct {
     tine_tasks *tasks;
     tine_recorder recorder;
-    tine_map last_reads; // By pid: when its mappings were read, in milliseconds.
+    tine_map last_reads; // By pid: 1 more than the readings of its mappings in a row that were in vain.
 } tine_snapshots;
 
 void tine_snapshots_release(tine_snapshots *snapshots);
