@@ -12,6 +12,23 @@ if(TINE_FUZZ)
   return()
 endif()
 
+# The unwinder on its own stack, with the test's code built in each way that matters to it.
+set(own_stack_tables -O2 -fomit-frame-pointer)
+set(own_stack_unoptimised -O0)
+set(own_stack_no_tables -O2 -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables
+                        -fno-omit-frame-pointer)
+set(own_stack_signed -O2 -mbranch-protection=standard)
+set(ways tables unoptimised no_tables)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(APPEND ways signed)
+endif()
+foreach(way IN LISTS ways)
+  add_executable(own_stack_${way} unwind/own_stack.c)
+  target_compile_options(own_stack_${way} PRIVATE ${own_stack_${way}} -fno-sanitize=all)
+  target_link_libraries(own_stack_${way} PRIVATE tine_unwind)
+  add_test(NAME unwind_own_stack_${way} COMMAND own_stack_${way})
+endforeach()
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import NOBODY, ROOT, WORKLOADS, Tine, need
+from profiles import Collector
 
 
 def shared_folder():
@@ -68,6 +69,12 @@ def user(request):
     if request.param == "root":
         pytest.skip("the tests are not running as root")
     return None
+
+
+@pytest.fixture(params=Collector.NAMES)
+def collector(request):
+    """Runs a test once for each way of collecting."""
+    return Collector(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,80 @@
+"""Times and shares against workloads that measure themselves."""
+
+import pytest
+
+from profiles import Collector, percent, seconds, truth
+
+
+def check_shares(stacks, expected, tolerance):
+    total = sum(expected.values())
+    for name, spent in expected.items():
+        share = percent(stacks, lambda stack: name in stack)
+        assert share == pytest.approx(100 * spent / total, abs=tolerance), name
+    assert seconds(stacks) == pytest.approx(total, rel=0.03)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_known_shares(fast_tine, build, collector, threads):
+    run = collector.collect(fast_tine, "--", build("shares.c"), 1.5 / threads ** 0.5, threads)
+    check_shares(fast_tine.stacks(), truth(run.stdout), collector.tolerance)
+
+
+def test_rings_drained_on_several_threads(tine, build, user):
+    run = tine.as_user(user).collect("-knob", "drain-threads=2", "--", build("shares.c"), 1, 2)
+    check_shares(tine.stacks(), truth(run.stdout), 2)
+
+
+def test_children_are_followed_unless_asked(fast_tine, build, collector):
+    script = f"{build('shares.c')} 1; true"
+    run = collector.collect(fast_tine, "--", "sh", "-c", script)
+    check_shares(fast_tine.stacks(), truth(run.stdout), collector.tolerance)
+    collector.collect(fast_tine, "-no-follow-child", "--", "sh", "-c", script)
+    assert sum(fast_tine.stacks().values()) < 50000
+
+
+def test_a_thread_that_keeps_starting_threads(fast_tine, build, user):
+    run = fast_tine.as_user(user).collect("--", build("spawner.c"), 3)
+    expected = truth(run.stdout)["parent_work"]
+    assert seconds(fast_tine.stacks(), "parent_work") == pytest.approx(expected, rel=0.03)
+
+
+@pytest.mark.parametrize("period", [0.001, 0.0005, 0.002])
+def test_a_periodic_loop_is_not_aliased(fast_tine, build, user, period):
+    run = fast_tine.as_user(user).collect("--", build("periodic.c"), 2, period)
+    share = percent(fast_tine.stacks(), lambda stack: "early" in stack)
+    assert share == pytest.approx(truth(run.stdout)["early"], abs=2)
+
+
+def test_ptrace_is_not_aliased_by_its_own_interval(fast_tine, build):
+    # Its steps are random, so this takes enough samples for 3 points to be four deviations.
+    run = Collector("ptrace").collect(
+        fast_tine, "-knob", "sampling-interval=1", "--", build("periodic.c"), 4, 0.001)
+    share = percent(fast_tine.stacks(), lambda stack: "early" in stack)
+    assert share == pytest.approx(truth(run.stdout)["early"], abs=3)
+
+
+@pytest.mark.parametrize("interval", [0.25, 10])
+def test_the_interval_sets_the_number_of_samples(fast_tine, build, user, interval):
+    knob = f"sampling-interval={interval}"
+    run = fast_tine.as_user(user).collect("-knob", knob, "--", build("shares.c"), 1)
+    used = sum(truth(run.stdout).values())
+    quality = fast_tine.json("summary")["data_quality"]
+    assert quality["samples"] + quality["lost_samples"] == pytest.approx(
+        used * 1000 / interval, rel=0.1)
+
+
+def test_a_library_loaded_where_another_was(fast_tine, build, collector):
+    libraries = [build("plugin.c", "-shared", "-fPIC", f"-DNAME={n}") for n in ("one", "two")]
+    run = collector.collect(fast_tine, "--", build("loader.c"), 5, 0.1, *libraries)
+    expected = truth(run.stdout)
+    assert expected["reused"]
+    spent = {"one": expected["first"], "two": expected["second"]}
+    check_shares(fast_tine.stacks(), spent, collector.tolerance)
+
+
+def test_libraries_swapped_faster_than_the_rings_are_read(fast_tine, build, user):
+    libraries = [build("plugin.c", "-shared", "-fPIC", f"-DNAME={n}") for n in ("one", "two")]
+    run = fast_tine.as_user(user).collect("--", build("loader.c"), 300, 0.002, *libraries)
+    expected, stacks = truth(run.stdout), fast_tine.stacks()
+    assert seconds(stacks, "one") == pytest.approx(expected["first"], rel=0.06)
+    assert seconds(stacks, "two") == pytest.approx(expected["second"], rel=0.06)
