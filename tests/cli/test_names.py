@@ -109,6 +109,17 @@ def test_rust_names_are_demangled_without_their_hash(tine, folder, flags):
     assert {"tally::tally::Counter::work_count", "tally::tally::Counter::twist"} <= short
 
 
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+def test_code_that_the_linker_discarded_lends_no_lines(tine, folder, linker):
+    unused = "volatile int v;\nvoid unused(void) {\n" + "v += 3;\n" * 3000 + "}\n"
+    (folder / "both.c").write_text(f'#include "{C_SOURCES[0]}"\n' + unused)
+    flags = [f"-fuse-ld={linker}", "-ffunction-sections", "-Wl,--gc-sections"]
+    run("gcc", "-O2", "-g", *flags, folder / "both.c", C_SOURCES[1], "-o", folder / "app")
+    found = names.named(tine, folder / "app", names.instructions(folder / "app", "^work_here"))
+    assert chain_through("work_here", "main.c") in places(found.values())
+    assert {chain[-1].file for chain in found.values()} - {""} == {str(C_SOURCES[0])}
+
+
 def test_addresses_all_over_libc_agree(tine):
     libc = os.path.realpath(run("gcc", "-print-file-name=libc.so.6").strip())
     table = names.symbols(names.debug_file(libc))

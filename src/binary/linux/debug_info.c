@@ -136,22 +136,6 @@ static tine_dwarf_unit *find_unit(tine_debug_info *info, uint64_t address)
     return span ? open_unit(info, span->value) : NULL;
 }
 
-static tine_debug_frame find_line(tine_debug_info *info, tine_dwarf_unit *unit, uint64_t address)
-{
-    Dwarf_Lines *lines;
-    size_t count;
-    if (dwarf_getsrclines(&unit->entry, &lines, &count) != 0) {
-        info->is_damaged |= dwarf_hasattr(&unit->entry, DW_AT_stmt_list);
-        return (tine_debug_frame){.file = ""};
-    }
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
-    int line = 0;
-    dwarf_lineno(row, &line);
-    return (tine_debug_frame){
-        .file = tine_dwarf_path(info, &unit->entry, dwarf_linesrc(row, NULL, NULL)),
-        .line = (uint32_t)line};
-}
-
 const tine_debug_answer *tine_debug_info_lookup(tine_debug_info *info, uint64_t address)
 {
     tine_debug_answer *answer = &info->answer;
@@ -160,7 +144,7 @@ const tine_debug_answer *tine_debug_info_lookup(tine_debug_info *info, uint64_t 
     tine_dwarf_unit *unit = find_unit(info, address);
     if (!unit)
         return answer;
-    tine_debug_frame frame = find_line(info, unit, address);
+    tine_debug_frame frame = tine_dwarf_find_line(info, unit, address);
     if (!tine_spans_find(&unit->functions, address) && !unit->is_searched_fully)
         tine_dwarf_index_functions(info, unit, true);
     const tine_span *function = tine_spans_find(&unit->functions, address);

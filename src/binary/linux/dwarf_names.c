@@ -2,7 +2,6 @@
 #include "binary/linux/dwarf_unit.h"
 
 #include "base/text.h"
-#include "binary/sources.h"
 
 enum {
     REFERENCE_LIMIT = 16, // Real chains have three links at most, and damaged ones may loop.
@@ -22,27 +21,68 @@ void tine_dwarf_release_names(tine_debug_info *info)
     TINE_RELEASE(&info->children);
     TINE_RELEASE(&info->declarations);
     tine_map_release(&info->declaration_of);
-    tine_map_release(&info->path_of);
+    TINE_EACH (table, &info->line_tables)
+        tine_line_table_release(*table);
+    TINE_RELEASE(&info->line_tables);
+    tine_map_release(&info->lines_of);
     tine_map_release(&info->children_of);
     tine_strings_release(&info->strings);
     tine_arena_release(&info->arena);
 }
 
-const char *tine_dwarf_path(tine_debug_info *info, Dwarf_Die *unit, const char *name)
+// The table of the unit whose entry is `owner`, or NULL.
+static tine_line_table *lines_of(tine_debug_info *info, const tine_dwarf_unit *unit,
+                                 Dwarf_Die *owner)
 {
-    if (!name || strcmp(name, "???") == 0) // libdw's name for no file.
-        return "";
-    uint32_t id = tine_map_get(&info->path_of, (uintptr_t)name, 0);
-    if (!id) {
-        // libdw has already put the unit's folder before the files that lie in it.
-        const char *folder = tine_dwarf_text(unit, DW_AT_comp_dir);
-        if (folder && tine_text_starts_with(name, folder) && name[strlen(folder)] == '/')
-            folder = NULL;
-        TINE_AUTO_FREE char *path = tine_source_path(folder, name);
-        id = tine_strings_intern(&info->strings, path).index + 1;
-        tine_map_set(&info->path_of, (uintptr_t)name, 0, id);
+    uint32_t number = tine_map_get(&info->lines_of, (uintptr_t)owner->addr, 0);
+    if (number)
+        return info->line_tables.items[number - 1];
+    if (!dwarf_hasattr(owner, DW_AT_stmt_list))
+        return NULL;
+    const Dwarf *handle = dwarf_cu_getdwarf(owner->cu);
+    const tine_dwarf_file *file = handle == info->file.handle     ? &info->file
+                                  : handle == info->shared.handle ? &info->shared
+                                                                  : &unit->split;
+    Dwarf_Attribute start;
+    tine_cursor c = tine_cursor_over(file->sections[TINE_DEBUG_LINE]);
+    tine_cursor_seek(&c, tine_dwarf_offset(dwarf_attr(owner, DW_AT_stmt_list, &start)));
+    tine_bytes bytes = {c.data + c.pos, tine_cursor_left(&c)};
+
+    // dwz leaves many small units that have one table.
+    uint32_t fresh = (uint32_t)info->line_tables.count + 1;
+    number = tine_map_intern(&info->lines_of, (uintptr_t)bytes.data, 1, fresh);
+    tine_map_set(&info->lines_of, (uintptr_t)owner->addr, 0, number);
+    if (number == fresh) {
+        tine_line_table *table = tine_arena_alloc(&info->arena, 1, sizeof *table);
+        tine_line_texts texts = {file->sections[TINE_DEBUG_STR],
+                                 file->sections[TINE_DEBUG_LINE_STR],
+                                 info->shared.sections[TINE_DEBUG_STR]};
+        tine_line_table_read(table, bytes, &texts, tine_dwarf_text(owner, DW_AT_comp_dir));
+        TINE_PUSH(&info->line_tables, table);
     }
-    return tine_strings_get(&info->strings, (tine_string_id){id - 1});
+    return info->line_tables.items[number - 1];
+}
+
+static const char *path_of(tine_debug_info *info, tine_line_table *table, uint64_t number)
+{
+    if (!table || number >= table->files.count)
+        return "";
+    tine_line_file *file = &table->files.items[number];
+    if (!file->path) {
+        TINE_AUTO_FREE char *path = tine_line_table_path(table, file);
+        file->path = tine_strings_get(&info->strings, tine_strings_intern(&info->strings, path));
+    }
+    return file->path;
+}
+
+tine_debug_frame tine_dwarf_find_line(tine_debug_info *info, tine_dwarf_unit *unit,
+                                      uint64_t address)
+{
+    tine_line_table *table = lines_of(info, unit, &unit->entry);
+    const tine_line_row *row = table ? tine_line_table_find(table, address, info->lowest) : NULL;
+    info->is_damaged |= table && table->is_damaged;
+    return (tine_debug_frame){.file = row ? path_of(info, table, row->file) : "",
+                              .line = row ? row->line : 0};
 }
 
 // A file's number is one in the line table of the unit that has the entry, or of its skeleton.
@@ -50,13 +90,10 @@ static const char *file_of(tine_debug_info *info, tine_dwarf_unit *unit, Dwarf_D
                            unsigned attribute)
 {
     Dwarf_Die owner = unit->entry;
-    Dwarf_Files *files;
     if (!dwarf_hasattr(entry, attribute) ||
-        (entry->cu != unit->root.cu && !dwarf_diecu(entry, &owner, NULL, NULL)) ||
-        dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+        (entry->cu != unit->root.cu && !dwarf_diecu(entry, &owner, NULL, NULL)))
         return "";
-    return tine_dwarf_path(info, &owner,
-                           dwarf_filesrc(files, tine_dwarf_number(entry, attribute), NULL, NULL));
+    return path_of(info, lines_of(info, unit, &owner), tine_dwarf_number(entry, attribute));
 }
 
 // libdw 0.188 looks for the target of DWARF 5's form in the wrong file.
@@ -65,8 +102,11 @@ static bool find_target(Dwarf_Attribute *reference, Dwarf_Die *out)
     if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
         return dwarf_formref_die(reference, out);
     Dwarf_Off offset = 0;
-    memcpy(&offset, reference->valp, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
-    return dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, out);
+    Dwarf_Attribute plain = {DW_AT_const_value,
+                             reference->form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8,
+                             reference->valp, reference->cu};
+    return dwarf_formudata(&plain, &offset) == 0 &&
+           dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, out);
 }
 
 // Moves `entry` to the one that it completes.

@@ -8,20 +8,6 @@ typedef struct {
     uint64_t id;
 } wanted;
 
-// libdw's own reading of these offsets would have it look for the split file itself.
-static uint64_t raw_offset(Dwarf_Attribute *attribute)
-{
-    uint8_t size = 4;
-    Dwarf_Word value = 0;
-    if (!attribute)
-        return 0;
-    if (attribute->form != DW_FORM_sec_offset)
-        return dwarf_formudata(attribute, &value) == 0 ? value : 0;
-    dwarf_cu_info(attribute->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size);
-    memcpy(&value, attribute->valp, size == 8 ? 8 : 4);
-    return value;
-}
-
 static tine_bytes part_of(tine_bytes whole, uint64_t offset, uint64_t size)
 {
     tine_cursor c = tine_cursor_over(whole);
@@ -42,9 +28,9 @@ static enum tine_file_outcome begin_split(const wanted *w)
 {
     tine_dwarf_unit *unit = w->unit;
     Dwarf_Attribute base;
-    uint64_t offset = raw_offset(dwarf_attr(&unit->entry, DW_AT_addr_base, &base)
-                                     ? &base
-                                     : dwarf_attr(&unit->entry, DW_AT_GNU_addr_base, &base));
+    uint64_t offset = tine_dwarf_offset(dwarf_attr(&unit->entry, DW_AT_addr_base, &base)
+                                            ? &base
+                                            : dwarf_attr(&unit->entry, DW_AT_GNU_addr_base, &base));
     unit->split.sections[TINE_DEBUG_ADDR] =
         part_of(w->info->file.sections[TINE_DEBUG_ADDR], offset, UINT64_MAX);
     int status = tine_dwarf_file_begin(&unit->split, true) ? 0 : -1;
@@ -140,7 +126,7 @@ void tine_dwarf_open_split(tine_debug_info *info, tine_dwarf_unit *unit)
     if (!name && !(name = tine_dwarf_text(&unit->entry, DW_AT_GNU_dwo_name)))
         return;
     Dwarf_Attribute base;
-    unit->ranges_base = raw_offset(dwarf_attr(&unit->entry, DW_AT_GNU_ranges_base, &base));
+    unit->ranges_base = tine_dwarf_offset(dwarf_attr(&unit->entry, DW_AT_GNU_ranges_base, &base));
     dwarf_lowpc(&unit->entry, &unit->base_address);
 
     wanted w = {info, unit, id_of(&unit->entry)};
@@ -207,7 +193,7 @@ void tine_dwarf_split_ranges(const tine_debug_info *info, const tine_dwarf_unit 
     uint8_t size = 8, offset_size = 4;
     dwarf_cu_info(unit->root.cu, &version, NULL, NULL, NULL, NULL, &size, &offset_size);
     size = size == 4 ? 4 : 8;
-    uint64_t offset = raw_offset(ranges);
+    uint64_t offset = tine_dwarf_offset(ranges);
     if (version < 5) {
         tine_cursor c = tine_cursor_over(info->file.sections[TINE_DEBUG_RANGES]);
         tine_cursor_seek(&c, unit->ranges_base + offset);

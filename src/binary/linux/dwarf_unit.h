@@ -4,7 +4,7 @@
 
 #include "binary/linux/debug_info.h"
 #include "binary/linux/dwarf_file.h"
-#include "binary/spans.h"
+#include "binary/linux/line_table.h"
 
 #include <dwarf.h>
 
@@ -50,7 +50,8 @@ struct tine_debug_info {
     tine_map unit_of;       // From such an offset to its item of `units`.
     TINE_VEC(tine_dwarf_unit *) units;
 
-    tine_map declaration_of, path_of, children_of; // By address of an entry or a file's name.
+    tine_map declaration_of, lines_of, children_of; // By the address of an entry or a table.
+    TINE_VEC(tine_line_table *) line_tables;
     TINE_VEC(tine_declaration *) declarations;
     TINE_VEC(struct tine_dwarf_children) children;
     tine_strings strings;
@@ -72,8 +73,9 @@ void tine_dwarf_add_ranges(tine_debug_info *info, const tine_dwarf_unit *unit, D
 // dwarf_names.c
 
 void tine_dwarf_describe(tine_debug_info *info, tine_dwarf_unit *unit, tine_dwarf_scope *scope);
-// The full path of `name`, which is from the line table of the unit whose entry is `unit`.
-const char *tine_dwarf_path(tine_debug_info *info, Dwarf_Die *unit, const char *name);
+// The file and line of `address`, without a function.
+tine_debug_frame tine_dwarf_find_line(tine_debug_info *info, tine_dwarf_unit *unit,
+                                      uint64_t address);
 void tine_dwarf_release_names(tine_debug_info *info);
 
 // dwarf_split.c
@@ -90,6 +92,23 @@ static inline uint64_t tine_dwarf_number(Dwarf_Die *entry, unsigned name)
     Dwarf_Attribute attribute;
     Dwarf_Word value;
     return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) == 0 ? value : 0;
+}
+
+// The offset that an attribute holds, just as it is stored; 0 for NULL. libdw would check it
+// against a section, which for a split unit has it look for the other file itself.
+static inline uint64_t tine_dwarf_offset(Dwarf_Attribute *attribute)
+{
+    Dwarf_Word value = 0;
+    if (!attribute)
+        return 0;
+    if (attribute->form != DW_FORM_sec_offset)
+        return dwarf_formudata(attribute, &value) == 0 ? value : 0;
+    uint8_t size = 4;
+    dwarf_cu_info(attribute->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size);
+    // Under a constant's form, libdw still checks that the bytes are within the unit.
+    Dwarf_Attribute plain = {DW_AT_const_value, size == 8 ? DW_FORM_data8 : DW_FORM_data4,
+                             attribute->valp, attribute->cu};
+    return dwarf_formudata(&plain, &value) == 0 ? value : 0;
 }
 
 // NULL if the entry itself has no such attribute.
