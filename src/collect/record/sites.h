@@ -11,9 +11,6 @@ typedef struct {
     tine_site site;
     const tine_code_module *module;
     uint64_t address, function; // Link-time; 0 if unknown.
-    // For generated code, which may be replaced: the bytes that gave the rule, and when they were
-    // last seen.
-    uint64_t code_hash, checked;
 } tine_known_site;
 
 typedef struct {
@@ -27,10 +24,9 @@ typedef struct {
     const tine_isa *isa;
     uint64_t time;
     const tine_region *recent;
-    bool has_watched; // The map of its generated code.
 
     tine_arena arena;
-    TINE_VEC(tine_known_site *) known;
+    TINE_VEC(const tine_known_site *) known;
     tine_map positions; // In `known`, from 1.
     tine_map kernel_frames;
 } tine_sites;
