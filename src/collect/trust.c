@@ -34,6 +34,14 @@ void tine_trust_observe(tine_trust *trust, uint64_t seam, enum tine_recheck outc
     add(&trust->seams.items[position - 1], &seen, 1);
 }
 
+bool tine_trust_is_settled(const tine_trust *trust, uint64_t seam)
+{
+    uint32_t position = tine_map_get(&trust->positions, seam, 0);
+    const tine_evidence *own = position ? &trust->seams.items[position - 1] : NULL;
+    return own && own->checks >= 2 * CHECKS_TO_STAND_ALONE &&
+           own->flickers + own->changes_within_lag < MOST_WRONG / 4 * own->checks;
+}
+
 void tine_trust_review(tine_trust *trust)
 {
     trust->pool = (tine_evidence){0};

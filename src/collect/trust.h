@@ -33,6 +33,9 @@ typedef struct {
 void tine_trust_observe(tine_trust *trust, uint64_t seam, enum tine_recheck outcome, uint64_t lag,
                         uint64_t delay);
 
+// Whether the seam has been steady for so long that fewer of its reads need a second.
+bool tine_trust_is_settled(const tine_trust *trust, uint64_t seam);
+
 // Call these three in turn for each batch of samples.
 void tine_trust_review(tine_trust *trust);
 // `is_bracketed` if a read just before the sample gave the same as the read after it.

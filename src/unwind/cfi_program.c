@@ -151,6 +151,23 @@ static bool run(machine *m, tine_cursor c, uint64_t address)
     return !c.failed;
 }
 
+static void note_if_plain(tine_rule *rule, int32_t word_size)
+{
+    int32_t size = 0, return_depth = 0;
+    for (size_t i = 0; i < rule->count; i++) {
+        const tine_recovery *saved = &rule->saved[i];
+        if (saved->kind != TINE_RECOVER_AT_CFA || saved->offset > -word_size ||
+            saved->offset < -UINT16_MAX)
+            return;
+        size = TINE_MAX(size, -saved->offset);
+        return_depth = saved->reg == rule->return_column ? -saved->offset : return_depth;
+    }
+    if (rule->cfa_register < TINE_REGISTERS && return_depth) {
+        rule->plain_size = (uint16_t)size;
+        rule->plain_return = (uint16_t)return_depth;
+    }
+}
+
 bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, tine_rule *out)
 {
     machine m; // Not zeroed as a whole: `remembered` is large, and written before it is read.
@@ -179,5 +196,6 @@ bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, t
     for (size_t reg = 0; reg < TINE_REGISTERS; reg++)
         if (m.now.of[reg].kind != TINE_RECOVER_SAME)
             out->saved[out->count++] = m.now.of[reg];
+    note_if_plain(out, cfi->address_size);
     return true;
 }

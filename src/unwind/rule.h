@@ -43,6 +43,9 @@ typedef struct {
     uint8_t cfa_register;  // TINE_REGISTERS if `cfa_offset` is the position of an expression.
     uint8_t return_column; // The register that stands for the return address.
     int32_t cfa_offset;
+    // For the usual rule, which only reads registers from the bytes just below the CFA: how many
+    // bytes, and how far down the return address is. Otherwise 0.
+    uint16_t plain_size, plain_return;
     tine_bytes expressions; // Borrowed from the module.
     tine_recovery saved[TINE_REGISTERS];
 } tine_rule;

@@ -262,8 +262,7 @@ static enum tine_walk_status step(tine_walk *walk, const tine_window *stack,
 
     bool is_return = walk->site->rule->kind != TINE_RULE_SIGNAL;
     uint64_t pc = next.pc & isa->address_mask;
-    bool recurs = is_return && walk->is_return && pc == walk->registers.value[isa->pc];
-    const tine_site *site = recurs ? walk->site : source->find(source, pc, is_return);
+    const tine_site *site = source->find(source, pc, is_return);
     if (!site || !climbs(walk, &next) || (next.is_guess && !site->is_credible))
         return next.is_guess ? TINE_WALK_NO_RULE : TINE_WALK_BAD_FRAME;
 
@@ -280,6 +279,53 @@ static enum tine_walk_status step(tine_walk *walk, const tine_window *stack,
     walk->is_return = is_return;
     walk->return_slot = next.return_slot;
     return TINE_WALK_GOES_ON;
+}
+
+// Nearly every step is of this kind, so it has a loop of its own. It stops before anything unusual.
+static void take_plain_steps(tine_walk *walk, const tine_window *stack, tine_site_source *source,
+                             tine_site_list *sites)
+{
+    enum {
+        PREFETCH_DISTANCE = 1024,
+        WORD = sizeof(uint64_t)
+    };
+    const tine_isa isa = *walk->isa;
+    const tine_window window = *stack;
+    const tine_site *site = walk->site;
+    uint64_t *value = walk->registers.value, known = walk->registers.known, sp = value[isa.sp],
+             pc = value[isa.pc];
+    while (isa.word_size == WORD && site->rule->kind == TINE_RULE_TABLE && site->rule->plain_size &&
+           sites->count + 1 < TINE_MOST_FRAMES) {
+        const tine_rule *rule = site->rule;
+        uint64_t cfa = (rule->cfa_register == isa.sp ? sp : value[rule->cfa_register]) +
+                       (uint64_t)rule->cfa_offset,
+                 next_pc;
+        const uint8_t *saved = tine_window_at(&window, cfa - rule->plain_size, rule->plain_size);
+        if (!saved || cfa <= sp || !(known >> rule->cfa_register & 1))
+            break;
+        saved += rule->plain_size;
+        __builtin_prefetch(
+            (const void *)((uintptr_t)saved + PREFETCH_DISTANCE)); // Another CPU wrote it.
+        memcpy(&next_pc, saved - rule->plain_return, WORD);
+        next_pc &= isa.address_mask;
+        const tine_site *next = next_pc == pc ? site : source->find(source, next_pc, true);
+        if (!next)
+            break;
+        for (size_t i = 0; i < rule->count; i++) {
+            memcpy(&value[rule->saved[i].reg], saved + rule->saved[i].offset, WORD);
+            known |= (uint64_t)1 << rule->saved[i].reg;
+        }
+        known |= (uint64_t)1 << isa.sp;
+        walk->return_slot = cfa - rule->plain_return;
+        sp = cfa;
+        pc = next_pc;
+        site = next;
+        TINE_PUSH(sites, site);
+    }
+    value[isa.sp] = sp;
+    value[isa.pc] = pc;
+    walk->registers.known = known;
+    walk->site = site;
 }
 
 bool tine_walk_begin(const tine_isa *isa, const tine_registers *registers, tine_site_source *source,
@@ -301,6 +347,8 @@ enum tine_walk_status tine_walk_run(tine_walk *walk, const tine_window *stack,
         TINE_PUSH(sites, walk->site);
         if (sites->count >= TINE_MOST_FRAMES)
             return TINE_WALK_TOO_DEEP;
+        if (walk->is_return)
+            take_plain_steps(walk, stack, source, sites);
     }
     return status;
 }

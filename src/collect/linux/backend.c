@@ -1,11 +1,5 @@
 #include "collect/linux/backend.h"
 
-#include <sched.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 void tine_job_note(const tine_job *job, const char *text, const char *remedy)
 {
     tine_writer_note(job->writer, &(tine_note){text, remedy});
@@ -49,21 +43,4 @@ tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tin
                     refusal->cause, (*sampler)->description, refusal->remedy ? ": " : "",
                     refusal->remedy ? refusal->remedy : "");
     return NULL;
-}
-
-void tine_backend_make_punctual(void)
-{
-    prctl(PR_SET_TIMERSLACK, 1);
-    // Asking for short turns on the CPU gets them sooner (Linux 6.12), and takes no privilege.
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attributes = {.size = sizeof attributes,
-                    .nice = getpriority(PRIO_PROCESS, 0),
-                    .runtime = 100 * TINE_MICROSECOND};
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

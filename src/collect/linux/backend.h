@@ -64,7 +64,4 @@ extern const tine_backend tine_backend_perf, tine_backend_ptrace;
 tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tine_sampler **sampler,
                                 char **reason);
 
-// For a thread that has to wake on time.
-void tine_backend_make_punctual(void);
-
 #endif

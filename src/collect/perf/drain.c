@@ -1,6 +1,7 @@
 #include "collect/perf/drain.h"
 
 #include "collect/linux/machine.h"
+#include "collect/linux/placement.h"
 #include "collect/record/perf_registers.h"
 #include "collect/record/recorder.h"
 
@@ -31,6 +32,7 @@ struct tine_drain {
     pthread_t thread;
     _Atomic uint64_t progress;
     uint64_t lost;
+    tine_placement placement;
 
     tine_recorder recorder;
     tine_buffer spare;
@@ -105,6 +107,7 @@ static void take_sample(tine_drain *drain, lane *from, tine_ring_record *record)
         read_capture(drain, record, ip, &capture);
         tine_recorder_add(&drain->recorder, thread, &capture, sample);
         from->last_sample = taken;
+        tine_placement_saw_target(&drain->placement, sample.cpu);
     }
     pthread_rwlock_unlock(&drain->changes->lock);
 }
@@ -182,7 +185,7 @@ static void *run(void *argument)
 {
     tine_drain *drain = argument;
     tine_stitcher *stitcher = drain->recorder.stitcher;
-    tine_backend_make_punctual();
+    tine_placement_make_punctual();
     uint64_t settle_at = drain->job->origin + TINE_FLUSH_INTERVAL, recheck_at = UINT64_MAX;
     for (bool goes_on = true; goes_on;) {
         goes_on = wait_for_work(drain, TINE_MIN(settle_at, recheck_at));
@@ -191,6 +194,7 @@ static void *run(void *argument)
         recheck_at = tine_stitcher_recheck(stitcher);
         pthread_rwlock_unlock(&drain->changes->lock);
         uint64_t now = tine_clock_now();
+        tine_placement_review(&drain->placement, now);
         if (now >= settle_at || !goes_on) {
             tine_stitcher_settle(stitcher);
             tine_map_release(&drain->first_events);

@@ -11,7 +11,8 @@
 enum {
     MOST_WAITING_NODES = 1 << 19,
     MOST_RECHECKS = 256,
-    MOST_ATTEMPTS = 8
+    MOST_ATTEMPTS = 8,
+    SETTLED_CHECKS_ONE_IN = 6
 };
 
 typedef struct {
@@ -191,7 +192,9 @@ bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
         check.due = now + random_delay(stitcher) / 4;
     }
     TINE_PUSH(&stitcher->candidates, taken);
-    if (stitcher->rechecks.count < MOST_RECHECKS)
+    bool is_spared = taken.has_tail && tine_trust_is_settled(&stitcher->trust, taken.seam) &&
+                     tine_hash_pair(++stitcher->random, 0) % SETTLED_CHECKS_ONE_IN;
+    if (!is_spared && stitcher->rechecks.count < MOST_RECHECKS)
         TINE_PUSH(&stitcher->rechecks, check);
     return true;
 }

@@ -1,4 +1,5 @@
 // The suspend sampler: stop a running thread, walk its stack, let it go.
+#include "collect/linux/placement.h"
 #include "collect/linux/refusal.h"
 #include "collect/suspend/snapshot.h"
 #include "collect/suspend/stop.h"
@@ -16,7 +17,7 @@
 // Threads that ran lately are looked at on every turn; the others share a few looks.
 enum {
     TURNS_ACTIVE = 8,
-    LOOKS_AT_IDLE_THREADS = 32
+    LOOKS_AT_IDLE_THREADS = 16
 };
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     pthread_mutex_t lock; // Guards the rest.
     tine_roster roster;
     tine_snapshots snapshots;
+    tine_placement placement;
     uint64_t turn, survey_at;
     size_t next_idle, awaited;
     bool has_noted_refusal, has_noted_short_write;
@@ -64,6 +66,8 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
     if (is_wanted) {
         sample.weight = used - thread->charged;
         thread->charged = used;
+        if (sample.weight > s->interval / 4)
+            tine_placement_saw_target(&s->placement, thread->cpu);
         tine_recorder_write(&s->snapshots.recorder, sample);
     }
     if (state == TINE_HELD_CUT_SHORT)
@@ -133,7 +137,9 @@ static void look_at(ptrace_sampler *s, tine_watched *thread)
         return;
     thread->is_awaited = true;
     s->awaited++;
-    for (uint64_t end = tine_clock_now() + SPIN; thread->is_awaited && tine_clock_now() < end;)
+    // A thread on our own CPU cannot come to its stop while we spin.
+    for (uint64_t end = tine_clock_now() + (thread->cpu == sched_getcpu() ? 0 : SPIN);
+         thread->is_awaited && tine_clock_now() < end;)
         check_awaited(s, thread);
     check_all_awaited(s);
 }
@@ -184,7 +190,7 @@ static void await_stops(ptrace_sampler *s, uint64_t span)
 static void *run(void *argument)
 {
     ptrace_sampler *s = argument;
-    tine_backend_make_punctual();
+    tine_placement_make_punctual();
     pthread_mutex_lock(&s->lock);
     for (uint64_t next = s->interval / 2; !atomic_load(&s->must_stop);) {
         uint64_t now = time_now(s);
@@ -193,6 +199,7 @@ static void *run(void *argument)
             continue;
         }
         take_a_turn(s);
+        tine_placement_review(&s->placement, now);
         // Uneven steps keep time with no loop of the target's.
         uint64_t step = s->interval * 3 / 4 + tine_hash_pair(s->turn, 0) % (s->interval / 2);
         next = TINE_MAX(now + step, time_now(s) + step / 4);
