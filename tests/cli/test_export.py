@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
+from time import monotonic
 
 import pytest
 
@@ -138,16 +139,23 @@ def test_firefox(case, node_modules, folder):
     settings = {"PROFILER_CLI_SESSION_DIR": str(folder / "s"), "PROFILER_CLI_NO_SYMBOLICATE": "1"}
 
     def profiler(*words):
-        return output(node_modules / ".bin" / "profiler-cli", *words, env=os.environ | settings)
+        command = [node_modules / ".bin" / "profiler-cli", *words, "--session", "test"]
+        return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+
+    def functions_of(thread):
+        """On a busy machine `load` gives up on its daemon, which goes on to load all the same."""
+        words = "thread", "functions", "--thread", f"t-{thread}", "--limit", "0", "--json"
+        deadline = monotonic() + 60
+        while (done := profiler(*words)).returncode:
+            assert monotonic() < deadline, done.stderr
+        return json.loads(done.stdout)["functions"]
 
     path = case.export("firefox", "profile.json")
-    threads = ",".join(f"t-{n}" for n in range(len(json.loads(path.read_text())["threads"])))
     own, totals = Counter(), Counter()
     profiler("load", path)
     try:
-        for thread in threads.split(","):
-            found = profiler("thread", "functions", "--thread", thread, "--limit", "0", "--json")
-            for function in json.loads(found)["functions"]:
+        for thread in range(len(json.loads(path.read_text())["threads"])):
+            for function in functions_of(thread):
                 own[function["name"]] += function["selfSamples"] * 1000
                 totals[function["name"]] += function["totalSamples"] * 1000
     finally:

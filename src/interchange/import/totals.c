@@ -17,7 +17,7 @@ tine_frame_id tine_totals_frame(tine_totals_reader *reader, tine_module_id modul
     if (!frame.index) {
         tine_writer *writer = reader->job->writer;
         frame = tine_writer_frame(writer, (tine_frame){place, module, TINE_FRAME_EXACT});
-        tine_writer_name(writer, &(tine_given_name){module, place, 1, name, file, line});
+        tine_writer_name(writer, &(tine_given_name){module, place, 1, name, file, .line = line});
         tine_map_set(&reader->frames, place, module.index, frame.index);
     }
     return frame;
