@@ -5,9 +5,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   tine_library(dw HEADERS elfutils/libdw.h dwarf.h LIBRARY dw)
   tine_library(deflate HEADERS libdeflate.h LIBRARY deflate)
   tine_library(lzma HEADERS lzma.h lzma LIBRARY lzma)
+  # Loaded only to show AArch64 code.
+  tine_library(capstone HEADERS capstone)
   # Loaded only when a server is set, since it brings libcurl.
   tine_library(debuginfod HEADERS elfutils/debuginfod.h)
 endif()
-tine_folder(binary USES tine_unwind ext::iberty
-            LINUX linux LINUX_USES ext::dw ext::elf ext::deflate ext::lzma ext::debuginfod
+tine_folder(binary ALSO code USES tine_unwind ext::iberty
+            LINUX linux code/linux
+            LINUX_USES ext::capstone ext::dw ext::elf ext::deflate ext::lzma ext::debuginfod
             ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "binary/code/loop_table.h"
 #include "binary/sources.h"
 
 #include <pthread.h>
@@ -10,7 +11,8 @@
 enum {
     WORKER_LIMIT = 6,
     SITES_PER_STEP = 32,
-    WORKER_STACK = 8 << 20, // The demangler needs it for long names.
+    LOOP_BUDGET = 256 << 10, // Bytes of code. A module with more has its loops found on request.
+    WORKER_STACK = 8 << 20,  // The demangler needs it for long names.
 };
 
 typedef struct {
@@ -105,6 +107,16 @@ static void add_sources(resolver *r, tine_name_table *table, const tine_module *
     }
 }
 
+static void add_loops(tine_name_table *table, tine_binary *binary, const tine_module *module)
+{
+    TINE_AUTO_VEC tine_offsets addresses = {0};
+    TINE_EACH (site, &table->sites)
+        if (!addresses.count || site->symbols.address > addresses.items[addresses.count - 1])
+            TINE_PUSH(&addresses, site->symbols.address);
+    tine_loop_table_make(binary, module->arch, addresses.items, addresses.count, LOOP_BUDGET,
+                         &table->about.loops);
+}
+
 static tine_binary *open_module(resolver *r, const job *work)
 {
     tine_binary_request request = {
@@ -134,6 +146,7 @@ static void run_job(resolver *r, const job *work)
     }
     add_functions(&table, &functions);
     add_provenance(&table, binary);
+    add_loops(&table, binary, &r->trace->modules.items[work->module.index]);
     add_sources(r, &table, &r->trace->modules.items[work->module.index]);
     tine_name_table_merge(&r->tables->items[work->module.index], &table);
 }

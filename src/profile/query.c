@@ -1,3 +1,4 @@
+#include "profile/loops.h"
 #include "profile/query_state.h"
 
 tine_error *tine_query_open(const tine_result *result, const tine_selection *selection,
@@ -11,6 +12,8 @@ tine_error *tine_query_open(const tine_result *result, const tine_selection *sel
     for (uint32_t i = 0; i < result->trace->cpus.count; i++)
         tine_map_set(&query->topology, result->trace->cpus.items[i].number, 0, i + 1);
     tine_sites_start(query);
+    if (selection->loop_mode != TINE_LOOP_FUNCTION_ONLY)
+        query->loops = tine_result_loops_load(result, progress);
     tine_error *err = tine_filters_compile(query, selection, progress);
     if (!err)
         *out = TINE_TAKE(query);
@@ -22,6 +25,8 @@ void tine_query_free(tine_query *query)
     if (!query)
         return;
     tine_filters_free(query->filters);
+    tine_result_loops_free(query->loops);
+    tine_map_release(&query->loop_indexes);
     void *const arrays[] = {
         query->sites.items,           query->paths.items,      query->functions.items,
         query->frame_sites,           query->function_indexes, query->system_modules,

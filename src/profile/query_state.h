@@ -14,7 +14,8 @@ enum {
     TINE_MARKERS_END
 };
 
-// The sites of one frame, outermost first. `count` is 0 until they are made.
+// The sites of one frame, outermost first. `first` is 0 until they are made. With a `count` of 0 it
+// is what to show for a stack that has no other site.
 typedef struct {
     uint32_t first, count;
 } tine_site_range;
@@ -32,6 +33,8 @@ struct tine_query {
     TINE_VEC(tine_path) paths;
     TINE_VEC(const tine_function *) functions;
 
+    struct tine_result_loops *loops; // NULL unless they are shown.
+    tine_map loop_indexes;           // From the function that stands for a loop.
     tine_site_range *frame_sites;
     uint32_t *function_indexes; // By the id in the symbols; 0 until needed.
     tine_map distinct_functions;

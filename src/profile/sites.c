@@ -1,5 +1,6 @@
 // Turns a frame of the trace into the frames that reports show for it.
 #include "base/text.h"
+#include "profile/loops.h"
 #include "profile/query_state.h"
 
 const char *tine_module_path(const tine_module *module)
@@ -83,6 +84,21 @@ static uint32_t intern_function(tine_query *query, const tine_function *function
     return index;
 }
 
+static void push_site(tine_query *query, tine_frame_id frame, const tine_location *location,
+                      enum tine_site_kind kind, uint32_t index)
+{
+    TINE_PUSH(&query->sites,
+              (tine_site){
+                  .kind = index < TINE_MARKERS_END ? TINE_SITE_MARKER : kind,
+                  .function = query->functions.items[index],
+                  .function_index = index,
+                  .file = location->file,
+                  .line = location->line,
+                  .frame = frame,
+                  .address = query->result->symbols->frames.items[frame.index].address,
+              });
+}
+
 static void add_site(tine_query *query, tine_frame_id frame, const tine_location *location,
                      enum tine_site_kind kind)
 {
@@ -90,30 +106,46 @@ static void add_site(tine_query *query, tine_frame_id frame, const tine_location
     uint32_t *index = &query->function_indexes[location->function.index];
     if (!*index)
         *index = intern_function(query, &symbols->functions.items[location->function.index]);
-    TINE_PUSH(&query->sites, (tine_site){
-                                 .kind = *index < TINE_MARKERS_END ? TINE_SITE_MARKER : kind,
-                                 .function = query->functions.items[*index],
-                                 .function_index = *index,
-                                 .file = location->file,
-                                 .line = location->line,
-                                 .frame = frame,
-                                 .address = symbols->frames.items[frame.index].address,
-                             });
+    push_site(query, frame, location, kind, *index);
+}
+
+static uint32_t loop_index(tine_query *query, const tine_function *loop)
+{
+    uint32_t index = tine_map_get(&query->loop_indexes, (uintptr_t)loop, 0);
+    if (!index) {
+        index = intern_function(query, loop);
+        tine_map_set(&query->loop_indexes, (uintptr_t)loop, 0, index);
+    }
+    return index;
 }
 
 tine_site_range tine_sites_of_frame(tine_query *query, tine_frame_id frame)
 {
+    static const tine_function outside = {
+        .name = "[Outside any loop]", .full_name = "[Outside any loop]", .file = ""};
     tine_site_range *range = &query->frame_sites[frame.index];
-    if (range->count)
+    if (range->first)
         return *range;
     const tine_symbols *symbols = query->result->symbols;
     tine_frame_symbols named = symbols->frames.items[frame.index];
     const tine_location *outermost = &symbols->locations.items[named.first + named.count - 1];
-    uint32_t shown = query->selection.hides_inlined ? 1 : named.count;
+    bool hides_inlined = query->selection.hides_inlined;
+    uint32_t shown = hides_inlined ? 1 : named.count;
+    tine_frame_loop loops[TINE_LOOP_DEPTH_LIMIT];
+    size_t count =
+        query->loops ? tine_result_loops_at(query->loops, frame, hides_inlined, loops) : 0;
 
     range->first = (uint32_t)query->sites.count;
-    for (uint32_t level = 0; level < shown; level++)
-        add_site(query, frame, outermost - level, level ? TINE_SITE_INLINED : TINE_SITE_FUNCTION);
+    for (size_t level = 0, next = 0; level < shown; level++) {
+        if (query->selection.loop_mode != TINE_LOOP_ONLY)
+            add_site(query, frame, outermost - level,
+                     level ? TINE_SITE_INLINED : TINE_SITE_FUNCTION);
+        for (; next < count && (loops[next].level <= level || level + 1 == shown); next++)
+            push_site(query, frame, outermost - level, TINE_SITE_LOOP,
+                      loop_index(query, loops[next].function));
+    }
     range->count = (uint32_t)query->sites.count - range->first;
+    if (!range->count)
+        push_site(query, frame, outermost, TINE_SITE_MARKER, loop_index(query, &outside));
     return *range;
 }

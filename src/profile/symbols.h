@@ -2,6 +2,7 @@
 #ifndef TINE_PROFILE_SYMBOLS_H
 #define TINE_PROFILE_SYMBOLS_H
 
+#include "base/buffer.h"
 #include "base/strings.h"
 #include "binary/binary.h"
 #include "trace/trace.h"
@@ -47,6 +48,7 @@ typedef struct {
     tine_places places;  // In the order searched.
     tine_segments segments;
     TINE_VEC(tine_source_print) sources;
+    tine_buffer loops; // A tine_loop_table, packed. Empty if none was made.
 } tine_module_symbols;
 
 // Read-only, so threads may share one. Text is raw bytes and never NULL.

@@ -109,6 +109,7 @@ static void put_about(encoder *e)
         tine_buffer_le(to, source->fingerprint, 4);
     }
     tine_buffer_varint(to, e->table->sites.count);
+    tine_buffer_blob(to, tine_buffer_bytes(&about->loops));
 }
 
 // Returns the number of sites.
@@ -137,7 +138,10 @@ static size_t get_about(decoder *d)
         source.fingerprint = tine_cursor_le32(c);
         TINE_PUSH(&about->sources, source);
     }
-    return tine_cursor_below(c, d->columns[OFFSETS].size + 1);
+    size_t site_count = tine_cursor_below(c, d->columns[OFFSETS].size + 1);
+    tine_bytes loops = tine_cursor_blob(c);
+    tine_buffer_append(&about->loops, loops.data, loops.size);
+    return site_count;
 }
 
 static void put_function(encoder *e, tine_function_id id, uint64_t address)

@@ -61,5 +61,7 @@ uint32_t *tine_match_given_names(const tine_trace *trace)
             sites[i].next = i + 1;
         }
     }
+    for (size_t i = 0; trace->frame_names && i < count; i++)
+        matches[i] = trace->frame_names[i] ? trace->frame_names[i] : matches[i];
     return matches;
 }

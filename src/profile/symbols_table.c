@@ -5,6 +5,7 @@ void tine_module_symbols_release(tine_module_symbols *about)
     TINE_RELEASE(&about->places);
     TINE_RELEASE(&about->segments);
     TINE_RELEASE(&about->sources);
+    TINE_RELEASE(&about->loops);
 }
 
 void tine_name_table_release(tine_name_table *table)
@@ -167,6 +168,9 @@ void tine_name_table_merge(tine_name_table *table, tine_name_table *fresh)
     if (table->sites.count) {
         fresh->about.has_kept_names = take_better_sites(fresh, table);
         merge_sources(fresh, table, true);
+        if (!fresh->about.loops.count)
+            tine_buffer_append(&fresh->about.loops, table->about.loops.items,
+                               table->about.loops.count);
     }
     tine_name_table_release(table);
     *table = *fresh;

@@ -2,6 +2,7 @@
 #include "profile/tree.h"
 #include "report/comparison.h"
 #include "report/grid.h"
+#include "report/source/view.h"
 
 static tine_grid_row table_row(const tine_grid *grid, size_t index)
 {
@@ -95,6 +96,8 @@ static bool wants_totals(const tine_report_job *job, const tine_grouping *groupi
 
 static tine_error *write_hotspots(const tine_report_job *job)
 {
+    if (job->request->source_object)
+        return tine_source_view_write(job);
     if (!job->result)
         return tine_comparison_write(job, 1, NULL, NULL);
     tine_grouping grouping = job->grouping;
@@ -115,7 +118,7 @@ static tine_error *write_events(const tine_report_job *job)
                                   "events with perf record -e, and read them with tine import");
 }
 
-#define ABILITIES (TINE_REPORT_TABULAR | TINE_REPORT_THRESHOLD)
+#define ABILITIES (TINE_REPORT_TABULAR | TINE_REPORT_THRESHOLD | TINE_REPORT_SOURCE)
 
 const tine_report tine_report_hotspots = {
     .name = "hotspots",

@@ -139,9 +139,15 @@ static tine_error *run(const tine_report_request *request, FILE *to)
     tine_error *err = tine_report_find(request->name, &report);
     if (err || (err = check_abilities(report, request)))
         return err;
-    TINE_EACH (list, &request->group_by)
-        if ((err = tine_grouping_add(&job.grouping, *list)))
-            return err;
+    TINE_EACH (list, &request->group_by) {
+        // A source view has keys of its own.
+        if (request->source_object || !(err = tine_grouping_add(&job.grouping, *list)))
+            continue;
+        if (strstr(err->cause, "'basic-block'"))
+            tine_error_remedy(err, "blocks are shown for one function at a time: "
+                                   "tine report hotspots -source-object function=NAME");
+        return err;
+    }
     if (request->dirs.count > 2)
         return tine_error_remedy(tine_error_new(TINE_USAGE,
                                                 "a report compares two results, not %zu",

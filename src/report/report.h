@@ -38,6 +38,7 @@ typedef struct {
     enum tine_show_as show_as;
     const char *function;      // Whose callers and callees to show.
     const char *source_object; // "function=NAME"
+    bool uses_att_syntax;      // In its assembly.
     TINE_VEC(const char *) search_dirs, source_search_dirs;
 
     enum tine_report_format format;

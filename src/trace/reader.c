@@ -1,6 +1,7 @@
 #include "base/os/file.h"
 #include "trace/chunk.h"
 #include "trace/columns.h"
+#include "trace/generated.h"
 #include "trace/layout.h"
 #include "trace/result_dir.h"
 #include "trace/trace.h"
@@ -185,13 +186,18 @@ static void read_cpu(tine_cursor *c, tine_trace *trace)
 
 static void read_name(tine_cursor *c, tine_trace *trace)
 {
-    tine_given_name name;
+    tine_given_name name = {0};
     name.module.index = (uint32_t)tine_cursor_below(c, trace->modules.count);
     name.offset = tine_cursor_varint(c);
     name.size = tine_cursor_varint(c);
     name.name = get_text(c, trace);
     name.file = get_text(c, trace);
     name.line = get_u32(c);
+    if (tine_cursor_left(c)) {
+        name.since = tine_cursor_varint(c);
+        name.code = get_bytes(c, trace);
+        name.lines = get_bytes(c, trace);
+    }
     if (!c->failed)
         TINE_PUSH(&trace->names, name);
 }
@@ -286,6 +292,7 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
     }
     if (trace->damaged_bytes)
         mark_damaged_stacks(trace);
+    tine_trace_date_names(trace);
     *out = TINE_TAKE(trace);
     return NULL;
 }

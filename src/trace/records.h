@@ -75,6 +75,11 @@ typedef struct {
     uint64_t offset, size;
     const char *name, *file;
     uint32_t line; // 0 if unknown.
+    // The rest is for generated code. Of the names that cover an address, a sample has the latest
+    // one up to its time, or else the earliest.
+    uint64_t since;
+    tine_bytes code;  // Empty if unknown.
+    tine_bytes lines; // Pairs of varints: a step from `offset` or the last place, and its line.
 } tine_given_name;
 
 // One program image: exec starts a new one with the same pid.

@@ -33,6 +33,7 @@ typedef struct {
     TINE_VEC(tine_note) notes;
     TINE_VEC(tine_cpu) cpus;
     TINE_VEC(tine_given_name) names;
+    const uint32_t *frame_names; // See generated.h. May be NULL.
     tine_totals totals;
 
     uint64_t size;          // In bytes, on disk.

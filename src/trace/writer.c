@@ -315,6 +315,11 @@ void tine_writer_name(tine_writer *writer, const tine_given_name *name)
     tine_buffer_text(body, name->name);
     tine_buffer_text(body, name->file);
     tine_buffer_varint(body, name->line);
+    if (name->since || name->code.size || name->lines.size) {
+        tine_buffer_varint(body, name->since);
+        tine_buffer_blob(body, name->code);
+        tine_buffer_blob(body, name->lines);
+    }
     end_record(writer, TINE_BLOCK_NAME);
 }
 

@@ -11,6 +11,11 @@ static const tine_parameter options[] = {
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "function=NAME",
      .help = "show a function's source, or with -group-by address or basic-block its assembly"},
+    {.name = "asm-syntax",
+     .kind = TINE_PARAMETER_CHOICE,
+     .choices = TINE_CHOICES("intel", "att"),
+     .fallback = "intel",
+     .help = "how to write x86 assembly"},
     {0},
 };
 
@@ -39,6 +44,7 @@ static tine_error *run(tine_cli *cli)
         .splits_by_cpu = tine_cli_flag(cli, "per-cpu"),
         .function = tine_cli_text(cli, "function"),
         .source_object = tine_cli_text(cli, "source-object"),
+        .uses_att_syntax = tine_cli_value(cli, "asm-syntax").integer,
     };
     tine_finalize_options search = tine_cli_finalize_options(cli);
     TINE_EACH (dir, &search.search_dirs)

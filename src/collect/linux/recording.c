@@ -78,6 +78,7 @@ static tine_totals totals_at(recording *r, uint64_t time)
 
 static void flush(recording *r)
 {
+    tine_modules_name_generated(r->job->modules, r->job->origin, false);
     tine_totals totals = totals_at(r, elapsed(r));
     tine_writer_totals(r->job->writer, &totals);
     r->failure = tine_writer_flush(r->job->writer);
@@ -289,6 +290,10 @@ static void conclude(recording *r)
 
     if (child->pid && (r->outcome == STOPPED || r->outcome == CANCELLED))
         terminate_child(r);
+    // Only now, since Java writes its map as it exits.
+    tine_modules_name_generated(r->job->modules, r->job->origin, true);
+    if (!r->failure)
+        r->failure = tine_writer_flush(r->job->writer);
     if (r->outcome == DETACHED)
         collection->waits_for_child = false;
     if (child->pid && !collection->waits_for_child)

@@ -15,7 +15,14 @@
 typedef struct {
     uint64_t device, inode, namespace;
     int fd;
+    int mounts; // Keeps the namespace, whose mounts would otherwise go with its last process.
 } root_directory;
+
+// A jitdump file. A runtime maps it before it has any code.
+typedef struct {
+    uint32_t pid;
+    int fd;
+} unclaimed_dump;
 
 struct tine_modules {
     tine_writer *writer;
@@ -28,6 +35,8 @@ struct tine_modules {
 
     pthread_mutex_t use_lock;
     tine_module_id kernel;
+    TINE_VEC(tine_code_module *) generating; // Those whose `jit` is still to be tended.
+    TINE_VEC(unclaimed_dump) dumps;
 };
 
 tine_modules *tine_modules_create(tine_writer *writer, bool is_live)
@@ -51,10 +60,19 @@ void tine_modules_free(tine_modules *modules)
 {
     if (!modules)
         return;
-    TINE_EACH (module, &modules->all)
+    TINE_EACH (module, &modules->all) {
         close_file(*module);
-    TINE_EACH (root, &modules->roots)
+        tine_jit_free((*module)->jit);
+    }
+    TINE_EACH (dump, &modules->dumps)
+        close(dump->fd);
+    TINE_RELEASE(&modules->dumps);
+    TINE_RELEASE(&modules->generating);
+    TINE_EACH (root, &modules->roots) {
         close(root->fd);
+        if (root->mounts >= 0)
+            close(root->mounts);
+    }
     TINE_RELEASE(&modules->all);
     TINE_RELEASE(&modules->roots);
     tine_strings_release(&modules->identities);
@@ -84,7 +102,7 @@ static root_directory identify_root(const char *process)
     TINE_AUTO_FREE char *root = tine_path_join(process, "root");
     TINE_AUTO_FREE char *mounts = tine_path_join(process, "ns/mnt");
     tine_file_info info = tine_file_examine(root);
-    return (root_directory){info.device, info.inode, tine_file_examine(mounts).inode, -1};
+    return (root_directory){info.device, info.inode, tine_file_examine(mounts).inode, -1, -1};
 }
 
 static bool is_same_root(const root_directory *a, const root_directory *b)
@@ -103,8 +121,11 @@ static int hold_root(tine_modules *modules, uint32_t tid)
             return root->fd;
     TINE_AUTO_FREE char *path = tine_path_join(process, "root");
     theirs.fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (theirs.fd >= 0)
-        TINE_PUSH(&modules->roots, theirs);
+    if (theirs.fd < 0)
+        return -1;
+    TINE_AUTO_FREE char *mounts = tine_path_join(process, "ns/mnt");
+    theirs.mounts = open(mounts, O_RDONLY | O_CLOEXEC);
+    TINE_PUSH(&modules->roots, theirs);
     return theirs.fd;
 }
 
@@ -205,6 +226,26 @@ static tine_string_id identify(tine_modules *modules, const char *path, const ti
     return tine_strings_intern(&modules->identities, tine_buffer_string(&identity));
 }
 
+static void hold_dump(tine_modules *modules, uint32_t tid, const char *path,
+                      const tine_mapping *mapping)
+{
+    unclaimed_dump dump = {(uint32_t)tine_proc_status(tid, "Tgid:", tid),
+                           tine_jit_open_dump(tid, path, mapping)};
+    if (dump.fd < 0)
+        return;
+    pthread_mutex_lock(&modules->use_lock);
+    unclaimed_dump *earlier = NULL;
+    TINE_EACH (each, &modules->dumps)
+        earlier = each->pid == dump.pid ? each : earlier;
+    if (earlier) {
+        close(earlier->fd);
+        *earlier = dump;
+    } else {
+        TINE_PUSH(&modules->dumps, dump);
+    }
+    pthread_mutex_unlock(&modules->use_lock);
+}
+
 tine_code_module *tine_modules_find(tine_modules *modules, uint32_t tid,
                                     const tine_mapping *mapping)
 {
@@ -214,6 +255,8 @@ tine_code_module *tine_modules_find(tine_modules *modules, uint32_t tid,
     size_t size =
         strlen(mapping->path) - (tine_text_ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0);
     TINE_AUTO_FREE char *path = tine_copy_bytes(mapping->path, size);
+    if (modules->is_live && tine_jit_is_dump(path))
+        hold_dump(modules, tid, path, mapping);
     tine_string_id identity = identify(modules, path, mapping);
     uint32_t number = tine_map_get(&modules->by_identity, identity.index, 0);
     tine_code_module *module = number ? modules->all.items[number - 1] : NULL;
@@ -241,13 +284,60 @@ tine_code_module *tine_modules_add_dynamic(tine_modules *modules, uint32_t pid, 
     tine_code_module *module = add(modules, TINE_MODULE_DYNAMIC, path);
     module->pid = pid;
     module->root = hold_root(modules, tid);
+    if (modules->is_live) {
+        module->jit = tine_jit_create(tine_jit_owner_make(pid, tid, module->root, path));
+        pthread_mutex_lock(&modules->use_lock);
+        TINE_PUSH(&modules->generating, module);
+        pthread_mutex_unlock(&modules->use_lock);
+    }
     return module;
 }
 
-void tine_modules_use(tine_modules *modules, tine_code_module *module)
+// After an exec one pid has several modules, of which the last is the living one.
+static void hand_out_dumps(tine_modules *modules)
+{
+    size_t kept = 0;
+    TINE_EACH (dump, &modules->dumps) {
+        tine_jit *owner = NULL;
+        TINE_EACH (module, &modules->generating)
+            owner = (*module)->pid == dump->pid ? (*module)->jit : owner;
+        if (owner)
+            tine_jit_add_dump(owner, dump->fd);
+        else if (tine_jit_owner_is_alive(&(tine_jit_owner){.pid = dump->pid}))
+            modules->dumps.items[kept++] = *dump;
+        else
+            close(dump->fd);
+    }
+    modules->dumps.count = kept;
+}
+
+void tine_modules_name_generated(tine_modules *modules, uint64_t origin, bool is_final)
+{
+    pthread_mutex_lock(&modules->use_lock);
+    hand_out_dumps(modules);
+    for (size_t i = 0; i < modules->generating.count; i++) {
+        tine_code_module *module = modules->generating.items[i];
+        tine_jit_turn turn = {modules->writer, module->id, origin, is_final};
+        // Samples go on arriving while the files are read.
+        pthread_mutex_unlock(&modules->use_lock);
+        bool goes_on = tine_jit_tend(module->jit, &turn);
+        pthread_mutex_lock(&modules->use_lock);
+        modules->generating.items[i] = goes_on ? module : NULL;
+    }
+    size_t kept = 0;
+    TINE_EACH (module, &modules->generating)
+        if (*module)
+            modules->generating.items[kept++] = *module;
+    modules->generating.count = kept;
+    pthread_mutex_unlock(&modules->use_lock);
+}
+
+void tine_modules_use(tine_modules *modules, tine_code_module *module, enum tine_arch arch)
 {
     pthread_mutex_lock(&modules->use_lock);
     if (!module->id.index) {
+        if (module->record.kind == TINE_MODULE_DYNAMIC)
+            module->record.arch = arch;
         module->code = module->elf ? tine_elf_code_load(module->elf) : NULL;
         module->id = tine_writer_module(modules->writer, &module->record);
     }

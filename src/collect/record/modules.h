@@ -5,6 +5,7 @@
 
 #include "collect/linux/proc.h"
 #include "collect/record/elf_code.h"
+#include "collect/record/jit.h"
 #include "trace/writer.h"
 
 typedef struct tine_modules tine_modules;
@@ -17,6 +18,7 @@ typedef struct tine_code_module {
     int fd;       // The very file that was mapped, or -1.
     int root;     // The root directory of a target whose mounts differ from ours, or -1.
     tine_elf_code *elf;
+    tine_jit *jit; // Of a TINE_MODULE_DYNAMIC whose process is live; else NULL.
 
     // Set by tine_modules_use().
     tine_module_id id;
@@ -37,8 +39,13 @@ tine_code_module *tine_modules_find(tine_modules *modules, uint32_t tid,
 tine_code_module *tine_modules_add_dynamic(tine_modules *modules, uint32_t pid, uint32_t tid);
 
 // Any thread may call these.
-void tine_modules_use(tine_modules *modules, tine_code_module *module);
+// `arch` is that of the thread that hit it, for code that has no file to say.
+void tine_modules_use(tine_modules *modules, tine_code_module *module, enum tine_arch arch);
 tine_module_id tine_modules_kernel(tine_modules *modules);
+
+// Writes the names of the generated code that samples have hit. `origin` is when the collection
+// started. For one thread to call now and then, and with `is_final` once the samples are all in.
+void tine_modules_name_generated(tine_modules *modules, uint64_t origin, bool is_final);
 
 // For walking them all, when nothing else runs. NULL past the last.
 const tine_code_module *tine_modules_at(const tine_modules *modules, size_t index);

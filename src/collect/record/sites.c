@@ -1,29 +1,76 @@
 #include "collect/record/sites.h"
 
-static void describe_generated(const tine_sites *sites, uint64_t address, tine_code_facts *out)
-{
-    enum {
-        BEFORE = 32,
-        AROUND = 96
-    };
+#include "base/os/clock.h"
+
+// An interrupted instruction is checked each time. Callers are many, and nearly all have one rule.
+#define CALLER_RECHECK (100 * TINE_MILLISECOND)
+#define CALLER_RECHECK_AFTER_NEWS (5 * TINE_MILLISECOND)
+
+enum {
+    BEFORE = 32,
+    AROUND = 96
+};
+
+typedef struct {
     uint8_t bytes[AROUND];
-    uint64_t start = TINE_MAX(address - BEFORE, sites->recent->start);
-    size_t size = sites->is_live ? tine_proc_read_memory(sites->thread->life.number, start, bytes,
-                                                         sizeof bytes)
+    tine_window window;
+    uint64_t hash;
+} nearby_code;
+
+static void read_nearby(const tine_sites *sites, uint64_t address, nearby_code *out)
+{
+    uint64_t start = TINE_MAX(address - BEFORE, sites->recent->start), words[AROUND / 8] = {0};
+    size_t size = sites->is_live ? tine_proc_read_memory(sites->thread->life.number, start, words,
+                                                         sizeof words)
                                  : 0;
-    tine_code_describe_generated(sites->isa, &(tine_window){start, {bytes, size}}, address, out);
+    memcpy(out->bytes, words, sizeof words);
+    out->window = (tine_window){start, {out->bytes, size}};
+    out->hash = 0;
+    for (size_t i = 0; i < TINE_COUNT(words); i++)
+        out->hash = tine_hash_pair(out->hash ^ words[i], 0);
 }
 
-static const tine_known_site *learn(tine_sites *sites, uint64_t address, uint64_t offset,
-                                    bool is_return)
+// Gives a new site if the code has changed so that its rule has: walks may still hold the old one.
+static tine_known_site *recheck(tine_sites *sites, tine_known_site *known, uint64_t address)
+{
+    nearby_code code;
+    read_nearby(sites, address, &code);
+    known->checked = sites->time;
+    known->revision = sites->revision;
+    if (!code.window.bytes.size || code.hash == known->code_hash)
+        return known;
+    known->code_hash = code.hash;
+    tine_code_facts facts = {0};
+    tine_code_describe_generated(sites->isa, &code.window, address, &facts);
+    const tine_rule *old = known->site.rule, *fresh = &facts.rule;
+    bool is_same = old->kind == fresh->kind && old->cfa_register == fresh->cfa_register &&
+                   old->cfa_offset == fresh->cfa_offset && old->count == fresh->count;
+    for (size_t i = 0; is_same && i < old->count; i++)
+        is_same = old->saved[i].reg == fresh->saved[i].reg &&
+                  old->saved[i].kind == fresh->saved[i].kind &&
+                  old->saved[i].offset == fresh->saved[i].offset;
+    if (is_same)
+        return known;
+    known = tine_arena_copy_bytes(&sites->arena, known, sizeof *known);
+    known->site.rule = tine_arena_copy_bytes(&sites->arena, fresh, tine_rule_size(fresh));
+    return known;
+}
+
+static tine_known_site *learn(tine_sites *sites, uint64_t address, uint64_t offset, bool is_return)
 {
     tine_code_module *module = sites->recent->module;
-    tine_modules_use(sites->modules, module);
+    tine_modules_use(sites->modules, module, sites->isa ? sites->isa->arch : TINE_ARCH_UNKNOWN);
+    if (module->jit)
+        tine_jit_note_hit(module->jit, address - is_return);
     tine_known_site *known = tine_arena_alloc(&sites->arena, 1, sizeof *known);
     // Code that could not be read gets no rule: a frame pointer alone can skip a caller.
     tine_code_facts facts = {.is_credible = true};
     if (module->record.kind == TINE_MODULE_DYNAMIC && sites->isa) {
-        describe_generated(sites, address, &facts);
+        nearby_code code;
+        read_nearby(sites, address, &code);
+        tine_code_describe_generated(sites->isa, &code.window, address, &facts);
+        known->code_hash = code.hash;
+        known->checked = sites->time;
     } else if (module->code && module->code->isa == sites->isa &&
                tine_elf_code_address(module->elf, offset - is_return, &known->address)) {
         known->address += is_return;
@@ -61,7 +108,17 @@ static const tine_site *find(tine_site_source *source, uint64_t address, bool is
         position = (uint32_t)sites->known.count;
         tine_map_set(&sites->positions, offset, module_and_kind, position);
     }
-    return &sites->known.items[position - 1]->site;
+    tine_known_site **known = &sites->known.items[position - 1];
+    if (region->module->jit && sites->isa) {
+        if (!sites->has_watched)
+            sites->revision = tine_jit_watch(region->module->jit);
+        sites->has_watched = true;
+        bool has_news = sites->revision != (*known)->revision;
+        uint64_t patience = has_news ? CALLER_RECHECK_AFTER_NEWS : CALLER_RECHECK;
+        if (sites->time > (*known)->checked + (is_return ? patience : 0))
+            *known = recheck(sites, *known, address);
+    }
+    return &(*known)->site;
 }
 
 tine_sites tine_sites_make(tine_writer *writer, tine_modules *modules, bool is_live)
@@ -84,6 +141,7 @@ void tine_sites_focus(tine_sites *sites, const tine_task_thread *thread, const t
     sites->isa = isa;
     sites->time = time;
     sites->recent = NULL;
+    sites->has_watched = false;
 }
 
 tine_frame_id tine_sites_kernel_frame(tine_sites *sites, uint64_t address, bool is_return)

@@ -11,6 +11,9 @@ typedef struct {
     tine_site site;
     const tine_code_module *module;
     uint64_t address, function; // Link-time; 0 if unknown.
+    // For generated code, which may be replaced: the bytes that gave the rule, and when they were
+    // last seen.
+    uint64_t code_hash, checked, revision;
 } tine_known_site;
 
 typedef struct {
@@ -24,9 +27,11 @@ typedef struct {
     const tine_isa *isa;
     uint64_t time;
     const tine_region *recent;
+    bool has_watched; // The map of its generated code, which was then at `revision`.
+    uint64_t revision;
 
     tine_arena arena;
-    TINE_VEC(const tine_known_site *) known;
+    TINE_VEC(tine_known_site *) known;
     tine_map positions; // In `known`, from 1.
     tine_map kernel_frames;
 } tine_sites;
