@@ -34,12 +34,23 @@ void tine_trust_observe(tine_trust *trust, uint64_t seam, enum tine_recheck outc
     add(&trust->seams.items[position - 1], &seen, 1);
 }
 
-bool tine_trust_is_settled(const tine_trust *trust, uint64_t seam)
+static tine_evidence evidence_of(const tine_trust *trust, uint64_t seam)
 {
     uint32_t position = tine_map_get(&trust->positions, seam, 0);
-    const tine_evidence *own = position ? &trust->seams.items[position - 1] : NULL;
-    return own && own->checks >= 2 * CHECKS_TO_STAND_ALONE &&
-           own->flickers + own->changes_within_lag < MOST_WRONG / 4 * own->checks;
+    return position ? trust->seams.items[position - 1] : (tine_evidence){0};
+}
+
+bool tine_trust_is_settled(const tine_trust *trust, uint64_t seam)
+{
+    tine_evidence own = evidence_of(trust, seam);
+    return own.checks >= 2 * CHECKS_TO_STAND_ALONE &&
+           own.flickers + own.changes_within_lag < MOST_WRONG / 4 * own.checks;
+}
+
+bool tine_trust_is_hopeless(const tine_trust *trust, uint64_t seam)
+{
+    tine_evidence own = evidence_of(trust, seam);
+    return own.checks >= CHECKS_TO_STAND_ALONE / 2.0 && own.flickers > 25 * MOST_WRONG * own.checks;
 }
 
 void tine_trust_review(tine_trust *trust)
@@ -60,8 +71,7 @@ static bool is_steady(const tine_evidence *evidence, uint64_t lag, bool is_brack
 
 bool tine_trust_accepts(const tine_trust *trust, uint64_t seam, uint64_t lag, bool is_bracketed)
 {
-    uint32_t position = tine_map_get(&trust->positions, seam, 0);
-    tine_evidence own = position ? trust->seams.items[position - 1] : (tine_evidence){0};
+    tine_evidence own = evidence_of(trust, seam);
     // A clean record means little while it is short, unless the other short ones are clean too.
     return is_steady(&own, lag, is_bracketed) &&
            (own.checks >= CHECKS_TO_STAND_ALONE ||

@@ -36,6 +36,9 @@ void tine_trust_observe(tine_trust *trust, uint64_t seam, enum tine_recheck outc
 // Whether the seam has been steady for so long that fewer of its reads need a second.
 bool tine_trust_is_settled(const tine_trust *trust, uint64_t seam);
 
+// Whether it flickers so much that no haste would get its tails accepted.
+bool tine_trust_is_hopeless(const tine_trust *trust, uint64_t seam);
+
 // Call these three in turn for each batch of samples.
 void tine_trust_review(tine_trust *trust);
 // `is_bracketed` if a read just before the sample gave the same as the read after it.

@@ -172,7 +172,10 @@ static uint64_t expect_next_sample(const tine_drain *drain, uint64_t now)
 static bool wait_for_work(tine_drain *drain, uint64_t deadline)
 {
     uint64_t now = tine_clock_now();
-    if (tine_stitcher_is_busy(drain->recorder.stitcher, now))
+    enum tine_urgency urgency = tine_stitcher_urgency(drain->recorder.stitcher, now);
+    if (urgency == TINE_URGENCY_STEADY)
+        deadline = TINE_MIN(deadline, now + 3 * drain->attr->sample_period);
+    else if (urgency == TINE_URGENCY_AT_ONCE)
         deadline = TINE_MIN(deadline, expect_next_sample(drain, now));
     uint64_t span =
         deadline < now + SHORTEST_SLEEP ? SHORTEST_SLEEP : TINE_MIN(deadline - now, LONGEST_SLEEP);

@@ -7,6 +7,7 @@
 
 #define LONGEST_LAG (100 * TINE_MILLISECOND)
 #define LONGEST_WATCH (10 * TINE_MILLISECOND)
+#define STEADY_AFTER (700 * TINE_MILLISECOND)
 #define BUSY_FOR (250 * TINE_MILLISECOND)
 enum {
     MOST_WAITING_NODES = 1 << 19,
@@ -40,7 +41,8 @@ typedef struct {
 struct tine_stitcher {
     tine_sites *sites;
     const tine_tasks *tasks;
-    uint64_t origin, watch, random, last_taken;
+    uint64_t origin, watch, random, last_taken, last_change;
+    bool is_hopeless; // The last sample's seam.
     tine_trust trust;
     tine_joints joints;
 
@@ -49,10 +51,16 @@ struct tine_stitcher {
     tine_stack_hint waiting_hint, written_hint;
     TINE_VEC(recheck) rechecks;
     TINE_VEC(last_read) last_reads;
-    tine_map last_read_of; // By thread id, from 1.
+    tine_map last_read_of; // By stack pointer at the seam and thread id, from 1.
 
     tine_buffer memory;
     tine_site_list tail;
+    struct {
+        const tine_site *seam;
+        uint32_t tid;
+        uint64_t sp, time, digest;
+        enum tine_walk_status status;
+    } reading; // That gave `tail`.
     TINE_VEC(tine_frame_id) frames;
 };
 
@@ -90,20 +98,31 @@ static uint64_t random_delay(tine_stitcher *stitcher)
     return tine_hash_pair(++stitcher->random, 0) % stitcher->watch;
 }
 
-// Fills `stitcher->tail`. TINE_WALK_BAD_FRAME means that the thread has since used the memory for
+// Fills `stitcher->tail` from a read begun after `no_earlier`, which may be the last one again.
+// TINE_WALK_BAD_FRAME means that the thread has since used the memory for
 // other calls, which says nothing about the sample's own callers.
-static enum tine_walk_status read_tail(tine_stitcher *stitcher, const tine_walk *seam,
-                                       uint64_t *digest)
+static enum tine_walk_status read_tail(tine_stitcher *stitcher, const recheck *check,
+                                       uint64_t no_earlier, uint64_t *digest)
 {
-    tine_walk walk = *seam;
-    stitcher->tail.count = 0;
-    enum tine_walk_status status =
-        tine_live_stack_walk(&walk, stitcher->sites, &stitcher->memory, &stitcher->tail);
-    *digest = seam->registers.value[seam->isa->sp] ^ status;
-    TINE_EACH (caller, &stitcher->tail)
-        *digest = (*digest ^ (*caller)->frame.index) * 0x9e3779b97f4a7c15u;
-    return tine_joints_hold(&stitcher->joints, seam->site, &stitcher->tail) ? status
-                                                                            : TINE_WALK_BAD_FRAME;
+    tine_walk walk = check->walk;
+    const tine_site *seam = walk.site;
+    uint64_t sp = walk.registers.value[walk.isa->sp];
+    __typeof__(stitcher->reading) *last = &stitcher->reading;
+    if (last->time <= no_earlier || last->seam != seam || last->tid != check->tid ||
+        last->sp != sp) {
+        *last = (__typeof__(*last)){seam, check->tid, sp, .time = tine_clock_now()};
+        stitcher->tail.count = 0;
+        last->status =
+            tine_live_stack_walk(&walk, stitcher->sites, &stitcher->memory, &stitcher->tail);
+        uint64_t sum = seam->frame.index ^ (uint64_t)last->status << 32;
+        TINE_EACH (caller, &stitcher->tail)
+            sum = (sum ^ (*caller)->frame.index) * 0x9e3779b97f4a7c15u;
+        last->digest = sum;
+        if (!tine_joints_hold(&stitcher->joints, seam, &stitcher->tail))
+            last->status = TINE_WALK_BAD_FRAME;
+    }
+    *digest = last->digest;
+    return last->status;
 }
 
 static bool is_a_reading(enum tine_walk_status status)
@@ -119,15 +138,18 @@ static uint64_t seam_of(const tine_cut_sample *cut)
            cut->walk->site->frame.index;
 }
 
-// Notes this read, and says whether the thread's one before it came just before the sample and
+// Notes this read, and says whether the one before it at that place came just before the sample and
 // agrees.
 static bool brackets(tine_stitcher *stitcher, const tine_sample *sample, last_read now)
 {
-    uint32_t position = tine_map_intern(&stitcher->last_read_of, sample->thread.index, 0,
-                                        (uint32_t)stitcher->last_reads.count + 1);
+    uint32_t position =
+        tine_map_intern(&stitcher->last_read_of, stitcher->reading.sp, sample->thread.index,
+                        (uint32_t)stitcher->last_reads.count + 1);
     TINE_EXTEND(&stitcher->last_reads, position);
     last_read before = stitcher->last_reads.items[position - 1];
     stitcher->last_reads.items[position - 1] = now;
+    if (before.time && before.tail != now.tail)
+        stitcher->last_change = now.time;
     return before.tail == now.tail && before.time < stitcher->origin + sample->time &&
            now.time - before.time < stitcher->watch * 3 / 2;
 }
@@ -170,11 +192,14 @@ bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
         return false;
     recheck check = {*cut->walk, stitcher->sites->thread->life.number, cut->sample.time,
                      .seam = seam_of(cut)};
-    enum tine_walk_status status = read_tail(stitcher, cut->walk, &check.tail);
+    enum tine_walk_status status =
+        read_tail(stitcher, &check, stitcher->origin + cut->sample.time, &check.tail);
     if (status != TINE_WALK_BAD_FRAME && (!is_a_reading(status) || !stitcher->tail.count)) {
         *quality = tine_quality_of_walk(status);
         return false;
     }
+    if (tine_stitcher_urgency(stitcher, now) == TINE_URGENCY_NONE)
+        stitcher->last_change = now; // Nothing is known yet.
     stitcher->last_taken = now;
     if (stitcher->waiting.nodes.count > MOST_WAITING_NODES)
         tine_stitcher_settle(stitcher);
@@ -192,8 +217,11 @@ bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
         check.due = now + random_delay(stitcher) / 4;
     }
     TINE_PUSH(&stitcher->candidates, taken);
-    bool is_spared = taken.has_tail && tine_trust_is_settled(&stitcher->trust, taken.seam) &&
-                     tine_hash_pair(++stitcher->random, 0) % SETTLED_CHECKS_ONE_IN;
+    stitcher->is_hopeless = tine_trust_is_hopeless(&stitcher->trust, taken.seam);
+    bool is_spared =
+        taken.has_tail &&
+        (stitcher->is_hopeless || tine_trust_is_settled(&stitcher->trust, taken.seam)) &&
+        tine_hash_pair(++stitcher->random, 0) % SETTLED_CHECKS_ONE_IN;
     if (!is_spared && stitcher->rechecks.count < MOST_RECHECKS)
         TINE_PUSH(&stitcher->rechecks, check);
     return true;
@@ -202,7 +230,7 @@ bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
 // False if it needs another read.
 static bool retry_first_read(tine_stitcher *stitcher, recheck *check)
 {
-    enum tine_walk_status status = read_tail(stitcher, &check->walk, &check->tail);
+    enum tine_walk_status status = read_tail(stitcher, check, check->due, &check->tail);
     if (!is_a_reading(status)) {
         check->due = tine_clock_now() + random_delay(stitcher) * ++check->attempts;
         return check->attempts == MOST_ATTEMPTS;
@@ -225,7 +253,7 @@ static bool run_recheck(tine_stitcher *stitcher, recheck *check)
     if (check->unread)
         return retry_first_read(stitcher, check);
     uint64_t tail;
-    bool was_read = is_a_reading(read_tail(stitcher, &check->walk, &tail));
+    bool was_read = is_a_reading(read_tail(stitcher, check, check->due, &tail));
     uint64_t now = tine_clock_now();
     if (check->delay) {
         enum tine_recheck outcome =
@@ -236,6 +264,7 @@ static bool run_recheck(tine_stitcher *stitcher, recheck *check)
                            now - check->read_time);
     } else if (was_read) {
         check->tail = tail;
+        stitcher->last_change = now;
         check->delay = now - check->read_time;
         check->due = now + stitcher->watch + random_delay(stitcher);
         return false;
@@ -256,9 +285,13 @@ uint64_t tine_stitcher_recheck(tine_stitcher *stitcher)
     return next;
 }
 
-bool tine_stitcher_is_busy(const tine_stitcher *stitcher, uint64_t now)
+enum tine_urgency tine_stitcher_urgency(const tine_stitcher *stitcher, uint64_t now)
 {
-    return stitcher->last_taken && now < stitcher->last_taken + BUSY_FOR;
+    if (!stitcher->last_taken || now >= stitcher->last_taken + BUSY_FOR)
+        return TINE_URGENCY_NONE;
+    return !stitcher->is_hopeless && now < stitcher->last_change + STEADY_AFTER
+               ? TINE_URGENCY_AT_ONCE
+               : TINE_URGENCY_STEADY;
 }
 
 static void write_candidate(tine_stitcher *stitcher, const candidate *waiting)

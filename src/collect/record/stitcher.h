@@ -30,8 +30,13 @@ bool tine_stitcher_take(tine_stitcher *stitcher, const tine_cut_sample *cut,
 // Makes the repeat reads that are due. Returns the monotonic time of the next; UINT64_MAX for none.
 uint64_t tine_stitcher_recheck(tine_stitcher *stitcher);
 
-// Whether stacks overflowed lately, so that samples should be read as soon as they are taken.
-bool tine_stitcher_is_busy(const tine_stitcher *stitcher, uint64_t now);
+// How soon after it is taken a sample should be read.
+enum tine_urgency {
+    TINE_URGENCY_NONE,   // No stack has overflowed lately.
+    TINE_URGENCY_STEADY, // Haste would gain nothing, so a few samples can share a read.
+    TINE_URGENCY_AT_ONCE,
+};
+enum tine_urgency tine_stitcher_urgency(const tine_stitcher *stitcher, uint64_t now);
 
 // Judges and writes the samples that are waiting.
 void tine_stitcher_settle(tine_stitcher *stitcher);
