@@ -80,10 +80,16 @@ static bool find_in(tine_bytes text, uint64_t address, tine_bytes *name, tine_ex
     return true;
 }
 
+static uint64_t last_address(tine_bytes text)
+{
+    return text.size ? entry_at(text, text.size - 1).address : 0;
+}
+
 bool tine_kallsyms_find(const tine_kallsyms *list, uint64_t address, tine_bytes *name,
                         tine_extent *extent)
 {
-    return find_in(list->core, address, name, extent) ||
+    // The core may have been read only in part, so nothing is known past its last line.
+    return (address < last_address(list->core) && find_in(list->core, address, name, extent)) ||
            find_in(tine_buffer_bytes(&list->modules), address, name, extent);
 }
 
@@ -187,11 +193,6 @@ static bool is_this_boot(tine_bytes boot_id)
            memcmp(now.items, boot_id.data, boot_id.size) == 0;
 }
 
-static uint64_t last_address(tine_bytes text)
-{
-    return text.size ? entry_at(text, text.size - 1).address : 0;
-}
-
 // Only x86-64 puts every module above the core, so that a low address proves none is needed.
 static bool has_modules_above(void)
 {
@@ -210,8 +211,6 @@ enum tine_name_status tine_kallsyms_read(tine_kallsyms *list, tine_bytes boot_id
     bool is_cached = read_cache(list, cache, boot_id), is_running = is_this_boot(boot_id);
     if (is_cached && (!is_running || last < last_address(list->core))) {
         TINE_PUSH(places, (tine_place){.path = tine_arena_copy(arena, cache)});
-        // What lies past the last cached line is unknown, not part of it.
-        list->core.size = entry_at(list->core, list->core.size - 1).start;
         return TINE_NAMES_KERNEL;
     }
     size_t cached_size = list->core.size;

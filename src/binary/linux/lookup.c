@@ -63,6 +63,24 @@ static void read_cfi(tine_binary *binary)
     tine_cfi_index(&binary->debug_frame);
 }
 
+// In many kernels the vdso's entry points only jump to functions that have no symbol. Elsewhere
+// such a jump would prove nothing, since the target could have many other callers.
+static const char *name_of_entry_to(const tine_binary *binary, uint64_t target)
+{
+    if (binary->search.module->kind != TINE_MODULE_IMAGE ||
+        binary->elf->header.e_machine == EM_AARCH64)
+        return "";
+    TINE_EACH (span, &binary->symbols.sized) {
+        // An endbr64 may come first.
+        uint64_t size = span->end - span->start;
+        tine_cursor c = tine_cursor_over(tine_elf_bytes_at(binary->elf, span->end - 5));
+        if ((size == 5 || size == 9) && tine_cursor_u8(&c) == 0xe9 &&
+            span->end + (uint64_t)(int32_t)tine_cursor_le32(&c) == target)
+            return tine_elf_symbols_find(&binary->symbols, span->start)->name;
+    }
+    return "";
+}
+
 // An unwind table knows bounds, and an assembler's label knows a name. A label that lies before
 // the bounds is another function's.
 static bool find_unsized_piece(tine_binary *binary, uint64_t address, piece *out)
@@ -74,7 +92,7 @@ static bool find_unsized_piece(tine_binary *binary, uint64_t address, piece *out
     bool has_label = tine_elf_symbols_find_label(&binary->symbols, address, &label);
     if (tine_cfi_find(&binary->eh_frame, address, &fde) ||
         tine_cfi_find(&binary->debug_frame, address, &fde)) {
-        *out = (piece){.extent = {fde.start, fde.end}};
+        *out = (piece){{fde.start, fde.end}, .name = bytes_of(name_of_entry_to(binary, fde.start))};
         if (has_label && label.start >= fde.start) {
             label.end = TINE_MIN(label.end, fde.end);
             *out = piece_of(&label, false);
