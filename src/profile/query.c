@@ -79,20 +79,10 @@ size_t tine_query_function_count(const tine_query *query)
     return query->functions.count;
 }
 
-static inline bool passes_context(const tine_query *query, size_t index)
-{
-    const tine_samples *samples = &query->trace->samples;
-    uint64_t begin = query->selection.begin, end = query->selection.end;
-    if ((begin && samples->time[index] < begin) || (end && samples->time[index] >= end))
-        return false;
-    return !query->filters || tine_filters_pass_context(query->filters, samples->thread[index],
-                                                        samples->cpu[index], samples->event[index]);
-}
-
 bool tine_query_sample(tine_query *query, size_t index, tine_point *out)
 {
     const tine_samples *samples = &query->trace->samples;
-    if (!passes_context(query, index))
+    if (!tine_query_passes_context(query, index))
         return false;
     tine_path_id path = tine_paths_of_stack(query, samples->stack[index],
                                             tine_stack_is_truncated(samples->quality[index]));
@@ -117,61 +107,4 @@ bool tine_query_unsampled(tine_query *query, tine_bucket *out)
         .sum.weight = query->result->unsampled,
     };
     return true;
-}
-
-// A bucket while samples are summed. The two numbers before the sum tell it from any other.
-typedef struct {
-    uint64_t place;   // Stack, whether truncated, thread.
-    uint32_t context; // Event, CPU.
-    tine_sum sum;
-} tally;
-typedef TINE_VEC(tally) tallies;
-
-// Most stacks have one tally, which their id leads to without hashing.
-static void tally_samples(const tine_query *query, unsigned details, tallies *to)
-{
-    const tine_samples *samples = &query->trace->samples;
-    TINE_AUTO_FREE uint32_t *first = tine_alloc(query->trace->stacks.count, sizeof *first);
-    TINE_AUTO_MAP others = {0};
-    TINE_EXTEND(to, 1);
-    for (size_t i = 0; i < samples->count; i++) {
-        if (!passes_context(query, i))
-            continue;
-        uint32_t stack = samples->stack[i].index;
-        uint64_t place = (uint64_t)stack << 33 |
-                         (uint64_t)tine_stack_is_truncated(samples->quality[i]) << 32 |
-                         (details & TINE_BY_THREAD ? samples->thread[i].index : 0);
-        uint32_t context = (uint32_t)samples->event[i] << 16 |
-                           (details & TINE_BY_CPU ? samples->cpu[i] : TINE_CPU_UNKNOWN);
-        uint32_t fresh = (uint32_t)to->count, index = first[stack];
-        if (!index)
-            index = first[stack] = fresh;
-        else if (to->items[index].place != place || to->items[index].context != context)
-            index = tine_map_intern(&others, place, context, fresh);
-        if (index == fresh)
-            TINE_PUSH(to, (tally){.place = place, .context = context});
-        double weight = (double)samples->weight[i];
-        tine_sum_add(&to->items[index].sum, &(tine_sum){samples->weight[i], 1, weight * weight});
-    }
-}
-
-void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
-{
-    TINE_AUTO_VEC tallies counted = {0};
-    tally_samples(query, details, &counted);
-    *out = (tine_buckets){0};
-    TINE_RESERVE(out, counted.count);
-    for (size_t i = 1; i < counted.count; i++) {
-        const tally *each = &counted.items[i];
-        tine_stack_id stack = {(uint32_t)(each->place >> 33)};
-        tine_point point = {.path = tine_paths_of_stack(query, stack, each->place >> 32 & 1),
-                            .thread = {(uint32_t)each->place},
-                            .event = {each->context >> 16},
-                            .cpu = (uint16_t)each->context};
-        if (tine_filters_pass_path(query, point.path))
-            TINE_PUSH(out, (tine_bucket){point, each->sum});
-    }
-    tine_bucket unsampled;
-    if (tine_query_unsampled(query, &unsampled))
-        TINE_PUSH(out, unsampled);
 }

@@ -80,6 +80,17 @@ bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id threa
 bool tine_filters_pass_path(tine_query *query, tine_path_id path);
 void tine_filters_free(tine_filters *filters);
 
+// Whether the filters keep sample `index`, whatever its stack.
+static inline bool tine_query_passes_context(const tine_query *query, size_t index)
+{
+    const tine_samples *samples = &query->trace->samples;
+    uint64_t begin = query->selection.begin, end = query->selection.end;
+    if ((begin && samples->time[index] < begin) || (end && samples->time[index] >= end))
+        return false;
+    return !query->filters || tine_filters_pass_context(query->filters, samples->thread[index],
+                                                        samples->cpu[index], samples->event[index]);
+}
+
 // measures.c
 // Where the sum of a point goes in a row.
 typedef struct {

@@ -103,6 +103,6 @@ tine_change tine_change_measure(const tine_runs *runs, double assumed_noise)
 bool tine_gate_fails(const tine_gate *gate, const tine_change *change, double whole_before)
 {
     double rise = change->after - change->before;
-    return rise > change->noise && rise > gate->fail_over * change->before &&
+    return change->before > 0 && rise > change->noise && rise > gate->fail_over * change->before &&
            rise >= gate->least_impact * whole_before;
 }

@@ -52,7 +52,8 @@ typedef struct {
         .fail_over = 0.05, .least_impact = 0.01, .assumed_noise = 0.02 \
     }
 
-// Whether the change exceeds its noise and both of the gate's bounds.
+// Whether the change exceeds its noise and both of the gate's bounds. A row that is new may be an
+// old one renamed or no longer inlined, so it counts only through the total.
 bool tine_gate_fails(const tine_gate *gate, const tine_change *change, double whole_before);
 
 #endif

@@ -88,8 +88,7 @@ static void note_regression(const view *v, const tine_compared *row, tine_change
     int decimals = scale > 1 ? 3 : 0;
     tine_buffer_printf(&text, " went from %.*f%s to %.*f%s", decimals, change.before / scale, unit,
                        decimals, change.after / scale, unit);
-    if (change.before > 0)
-        tine_buffer_printf(&text, " (+%.1f%%)", 100 * (change.after / change.before - 1));
+    tine_buffer_printf(&text, " (+%.1f%%)", 100 * (change.after / change.before - 1));
     TINE_PUSH(v->regressions, tine_buffer_finish(&text));
 }
 
@@ -102,7 +101,11 @@ static const char *judge(const view *v, const tine_compared *row, tine_change ch
         return "regression";
     }
     double rise = change.after - change.before;
-    return fabs(rise) <= change.noise ? "within noise" : rise > 0 ? "slower" : "faster";
+    if (fabs(rise) <= change.noise)
+        return "within noise";
+    if (change.before == 0 || change.after == 0)
+        return rise > 0 ? "new" : "gone";
+    return rise > 0 ? "slower" : "faster";
 }
 
 // A row without texts is the total. One that is not shown is still judged.

@@ -65,13 +65,19 @@ static tine_field get_detail(const tine_grid *grid, const tine_grid_column *colu
 {
     tine_grid_row row = grid->row(grid, index);
     const tine_key *key = column->key;
+    tine_site site = tine_query_leaf(grid->job->query, row.point.path);
     bool has_none = row.point.is_unsampled;
     if (key->level == TINE_KEY_CODE)
-        has_none = row.is_context ||
-                   tine_query_leaf(grid->job->query, row.point.path).kind == TINE_SITE_MARKER;
+        has_none = row.is_context || site.kind == TINE_SITE_MARKER;
     if (has_none || !row.point.path.index)
         return key->is_number ? TINE_EMPTY : TINE_TEXT("[Unknown]");
-    return tine_grid_key_field(key, grid->job->query, &row.point, scratch);
+    tine_field *known = column->of_function ? &column->of_function[site.function_index] : NULL;
+    if (known && known->kind != TINE_FIELD_EMPTY)
+        return *known;
+    tine_field field = tine_grid_key_field(key, grid->job->query, &row.point, scratch);
+    if (known && (field.kind != TINE_FIELD_TEXT || !scratch->count))
+        *known = field;
+    return field;
 }
 
 unsigned tine_grid_key_flags(const tine_key *key, bool is_detail)
@@ -116,8 +122,13 @@ static void add_key_columns(tine_grid *grid, const tine_grouping *grouping, bool
     tine_grid_expand(grouping, &lists[false], &lists[true]);
     for (size_t i = 0; i < lists[is_detail].count; i++) {
         const tine_key *key = lists[is_detail].keys[i];
-        tine_grid_add(grid, key->title, tine_grid_key_flags(key, is_detail),
-                      (tine_grid_column){.get = is_detail ? get_detail : get_key, .key = key});
+        tine_grid_column column = {.get = is_detail ? get_detail : get_key, .key = key};
+        if (is_detail && (tine_text_starts_with(key->name, "function") ||
+                          tine_text_starts_with(key->name, "module")))
+            column.of_function =
+                tine_arena_alloc(&grid->sheet.arena, tine_query_function_count(grid->job->query),
+                                 sizeof(tine_field));
+        tine_grid_add(grid, key->title, tine_grid_key_flags(key, is_detail), column);
     }
 }
 

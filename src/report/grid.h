@@ -24,6 +24,7 @@ struct tine_grid_column {
     size_t measure;
     bool is_total;
     enum tine_show_as show_as;
+    tine_field *of_function; // For a detail of a function: by its index, once worked out.
 };
 
 // Fill the fields after `columns`, and `sheet.row_count`; add columns; write `sheet`.

@@ -48,7 +48,8 @@ class Made:
         return known[fields]
 
     def frame_id(self, described):
-        name, path, file, line, offset = described if isinstance(described, tuple) else frame(described)
+        described = described if isinstance(described, tuple) else frame(described)
+        name, path, file, line, offset = described
         kind = {"vmlinux": KERNEL, "//anon": DYNAMIC}.get(path, NAMED)
         module = self.intern("m", kind, path or self.program, "" if path else self.build_id)
         offsets = self.ids.setdefault("offsets", {})
@@ -60,7 +61,8 @@ class Made:
         frames = [self.frame_id(f) for f in (stack.split(";") if isinstance(stack, str) else stack)]
         thread_id = self.intern("t", thread[0], self.intern("p", *process), thread[1])
         event = self.intern("e", *more.get("event", self.main_event), MS)
-        weight, cpu, quality = more.get("weight", MS), more.get("cpu", 0), more.get("quality", EXACT)
+        weight, cpu = more.get("weight", MS), more.get("cpu", 0)
+        quality = more.get("quality", EXACT)
         fields = (count, self.now, weight, thread_id, event, cpu, quality, len(frames))
         self.add("s", *fields, *reversed(frames))
         self.now += count * weight

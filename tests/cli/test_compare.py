@@ -26,7 +26,8 @@ def verdicts(tine, *arguments, status=0):
 
 def test_each_difference_says_whether_it_exceeds_sampling_error(tine, run_of):
     rows = tine.rows("hotspots", "-r", run_of(3000), "-r", run_of(3600, 1950))
-    assert milliseconds(rows, "Function", column=DIFFERENCE) == {"hot": 600, "warm": -50, "[unsampled]": 0}
+    differences = milliseconds(rows, "Function", column=DIFFERENCE)
+    assert differences == {"hot": 600, "warm": -50, "[unsampled]": 0}
     assert [row["Exceeds Sampling Error"] for row in rows] == ["yes", "no", ""]
     assert float(rows[0]["Change"]) == 20
     assert float(rows[0]["Sampling Error"]) == pytest.approx(1.96 * 6600**0.5 / 1000, rel=0.001)
@@ -74,7 +75,7 @@ def test_the_gate(tine, run_of):
     }
     assert verdicts(tine, before, after, "-fail-over", "25%")["hot"] == "slower"
     assert verdicts(tine, before, after)["hot"] == "slower"
-    assert verdicts(tine, before, after, "-fail-over", "5%", "-noise", "20%")["hot"] == "within noise"
+    assert verdicts(tine, before, after, "-fail-over=5%", "-noise=20%")["hot"] == "within noise"
     tine.run("compare", before, after, "-fail-over", "5%", "-min-impact", "15%")
     tine.run("compare", before, after, "-fail-over", "5%", "-filter", "function=warm")
     tine.run("compare", before, before, "-fail-over", "0%")
@@ -89,11 +90,14 @@ def test_noise_between_runs_counts(tine, run_of):
     tine.run("compare", side(2400, 3000, 3600), side(3000, 3600, 4200), "-fail-over=5%")
 
 
-def test_a_new_function_is_a_regression(tine, run_of, made):  # noqa: F811
+def test_a_new_function_counts_only_through_the_total(tine, run_of, made):  # noqa: F811
     before = run_of(3000)
-    after = made().samples(3000, "main;hot").samples(2000, "main;warm").samples(200, "new").finish()
-    assert verdicts(tine, before, after, "-fail-over=5%", status=3)["new"] == "regression"
-    assert verdicts(tine, before, after, "-filter", "function=new")["new"] == "slower"
+    renamed = made().samples(3000, "main;fresh").samples(2000, "main;warm").finish()
+    found = verdicts(tine, before, renamed, "-fail-over=5%")
+    assert (found["fresh"], found["hot"]) == ("new", "gone")
+    assert verdicts(tine, before, renamed, "-filter", "function=fresh")["fresh"] == "new"
+    added = made().samples(3000, "main;hot").samples(2000, "main;warm").samples(900, "x").finish()
+    assert verdicts(tine, before, added, "-fail-over=5%", status=3)["[Total]"] == "regression"
 
 
 def test_what_cannot_be_compared_never_passes(tine, run_of, made):  # noqa: F811

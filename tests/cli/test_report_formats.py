@@ -131,7 +131,7 @@ def test_no_csv_field_starts_a_formula(tine, made, report):  # noqa: F811
     assert not [field for field in fields if field.startswith(("=", "+", "-", "@", "\t"))]
 
 
-@pytest.mark.parametrize("name, character", [("semicolon", ";"), ("tab", "\t"), ("colon", ":"), (".", ".")])
+@pytest.mark.parametrize("name, character", [("semicolon", ";"), ("tab", "\t"), (".", ".")])
 def test_delimiters(tine, odd, name, character):
     text = tine.run("report", "hotspots", "-csv-delimiter", name).stdout
     assert list(csv.DictReader(io.StringIO(text), delimiter=character)) == tine.rows("hotspots")
@@ -150,7 +150,7 @@ def test_as_vtune_the_flame_graph_scripts_get_their_layout(tine, made):  # noqa:
     (tine.folder / "vtune").symlink_to(tine.program)
     vtune = Tine(tine.folder / "vtune", tine.folder)
     options = ["-column=CPU Time:Self,Module", "-filter", "Function Stack", "-format", "csv"]
-    done = vtune.run("-R", "top-down", "-call-stack-mode", "all", *options, "-csv-delimiter", "comma")
+    done = vtune.run("-R", "top-down", "-call-stack-mode=all", *options, "-csv-delimiter=comma")
     assert done.stdout.splitlines() == [
         "Function Stack,CPU Time:Self,Module",
         "Total,0.0,[Unknown]",

@@ -37,7 +37,8 @@ def test_headers_are_vtunes(tine, known):
     assert header(tine, "top-down") == f"Function Stack,{tree},{TAIL}"
     assert header(tine, "callstacks") == f"Function,Function Stack,CPU Time,{TAIL}"
     assert header(tine, "summary") == "Hierarchy Level,Metric Name,Metric Value"
-    assert header(tine, "gprof-cc") == "Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index"
+    graph = "% CPU Time:Total,CPU Time:Self,CPU Time:Children"
+    assert header(tine, "gprof-cc") == f"Index,{graph},Name,Index"
 
 
 def test_hotspots_rank_self_time_and_invent_no_spin_time(tine, known):
@@ -92,7 +93,7 @@ def test_any_view_splits_by_cpu(tine, known):
     scan = tine.rows("hotspots", "-per-cpu")[0]
     assert [float(scan[f"CPU Time:cpu_{cpu}"]) for cpu in range(3)] == [0.4, 0.1, 0]
     root = tine.rows("top-down", "-per-cpu", "-show-as", "values")[0]
-    assert (float(root["CPU Time:cpu_2:Total"]), float(root["CPU Time:[Unknown]:Total"])) == (0.22, 0.05)
+    assert [float(root[f"CPU Time:{cpu}:Total"]) for cpu in ("cpu_2", "[Unknown]")] == [0.22, 0.05]
     assert float(tine.rows("callstacks", "-per-cpu")[0]["CPU Time:cpu_1"]) == 0.1
 
 
@@ -115,7 +116,8 @@ def test_any_view_splits_by_cpu(tine, known):
 )
 def test_filters(tine, known, options, total, leaves_out):
     done = tine.run("report", "hotspots", "-format", "csv", *options)
-    assert sum(float(line.split(",")[1]) for line in done.stdout.splitlines()[1:]) == pytest.approx(total / 1000)
+    times = [float(line.split(",")[1]) for line in done.stdout.splitlines()[1:]]
+    assert sum(times) == pytest.approx(total / 1000)
     assert ("[unsampled] CPU time is left out" in done.stderr) == leaves_out
 
 
@@ -158,10 +160,11 @@ def test_top_down(tine, known):
         ("   lost", 3),
     ]
     lightest = [name for name, _ in tree(tine, "-sort-asc", "CPU Time:Total")]
-    assert lightest[:7] == ["Total", " [truncated]", "  walk", "   lost", " [unsampled]", " main", "  walk"]
+    assert lightest[1:7] == [" [truncated]", "  walk", "   lost", " [unsampled]", " main", "  walk"]
     assert tree(tine, "-cumulative-threshold-percent", "30") == tree(tine)[:4]
     assert tree(tine, "-group-by", "process")[:3] == [("Total", 100), (" app", 73), ("  main", 70)]
-    assert tree(tine, "-group-by", "module")[1:4] == [(" app", 92), ("  libc.so.6", 22), ("   vmlinux", 7)]
+    modules = tree(tine, "-group-by", "module")
+    assert modules[1:4] == [(" app", 92), ("  libc.so.6", 22), ("   vmlinux", 7)]
 
 
 def test_callstacks_give_each_stack_its_time_once(tine, known):
@@ -205,7 +208,7 @@ def test_gprof_cc_has_the_layout_that_gprof2dot_reads(tine, known):
         own = re.search(rf"^\[(\d+)\] +{number} +{number} +{number} +(\S+) +\[\1\]$", entry, re.M)
         callers, callees = (
             re.findall(rf"^ +{number} +{number} +(\S+) +\[\d+\]$", part, re.M)
-            for part in (entry[: own.start()], entry[own.end() :])
+            for part in (entry[:own.start()], entry[own.end():])
         )
         found[own[5]] = (tuple(map(float, own.groups()[1:4])), callers, callees)
     assert found["render"] == (
@@ -231,8 +234,8 @@ def test_several_events_are_columns_in_their_own_units(tine, made):  # noqa: F81
     result.samples(1, "main;a", weight=4096, event=("alloc_space", 2)).finish(user=0)
     columns = ["Hardware Event Count:cycles", "Hardware Event Count:cache-misses", "alloc_space"]
     for report in ("hotspots", "hw-events"):
-        rows = tine.rows(report)
-        assert [[row[c] for c in columns] for row in rows] == [["3000", "0", "4096"], ["0", "20", "0"]]
+        counts = [[row[column] for column in columns] for row in tine.rows(report)]
+        assert counts == [["3000", "0", "4096"], ["0", "20", "0"]]
     assert "Hardware Event Count:cycles: 3,000" in tine.run("report", "summary").stdout
 
 

@@ -81,7 +81,8 @@ def test_paused_time_is_not_waiting(tine, result):
 
 def test_kernel_time_comes_first_for_an_ordinary_user(tine, result):
     result.samples(200, "main;a").finish(system=800 * MS)
-    assert tine.run("report", "summary").stdout.startswith(" | This run was mostly in the kernel: 80%")
+    text = tine.run("report", "summary").stdout
+    assert text.startswith(" | This run was mostly in the kernel: 80%")
     assert findings(tine)["mostly-kernel"]["command"].startswith("sudo tine collect hotspots -- ")
 
 
@@ -105,7 +106,8 @@ def test_sampled_kernel_time_leads_to_a_command_that_works(tine, result):
 def test_no_samples_get_cause_and_remedy(tine, result, totals, cause, remedy):
     result.finish(**totals)
     said = [tine.run("report", "summary").stdout]
-    said += [tine.run("report", r).stderr for r in ("hotspots", "top-down", "callstacks", "gprof-cc")]
+    for report in ("hotspots", "top-down", "callstacks", "gprof-cc"):
+        said.append(tine.run("report", report).stderr)
     assert all(cause in text and remedy in text for text in said)
 
 

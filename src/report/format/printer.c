@@ -1,6 +1,5 @@
 #include "report/format/formats.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -54,6 +53,27 @@ static void put_digits(tine_buffer *to, uint64_t value, int least, bool has_comm
     tine_buffer_append(to, at, (size_t)(text + sizeof text - at));
 }
 
+static void put_address(tine_buffer *to, uint64_t value)
+{
+    char text[24], *at = text + sizeof text;
+    do
+        *--at = "0123456789abcdef"[value & 15];
+    while (value >>= 4);
+    *--at = 'x';
+    *--at = '0';
+    tine_buffer_append(to, at, (size_t)(text + sizeof text - at));
+}
+
+static void put_text(tine_buffer *to, const char *text)
+{
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    tine_buffer_append(to, text, plain);
+    if (text[plain])
+        tine_text_escape(to, text + plain);
+}
+
 // Rounds to `most` decimals, then drops final zeros down to `least`.
 static void put_decimal(tine_buffer *to, double value, int least, int most)
 {
@@ -82,14 +102,14 @@ void tine_field_for_programs(tine_buffer *to, tine_field field)
     case TINE_FIELD_UNMEASURED:
         break;
     case TINE_FIELD_TEXT:
-        tine_text_escape(to, field.text);
+        put_text(to, field.text);
         break;
     case TINE_FIELD_COUNT:
     case TINE_FIELD_ID:
         put_digits(to, field.count, 1, false);
         break;
     case TINE_FIELD_ADDRESS:
-        tine_buffer_printf(to, "0x%" PRIx64, field.count);
+        put_address(to, field.count);
         break;
     case TINE_FIELD_SECONDS:
         put_decimal(to, field.number, field.number == 0 ? 1 : 6, 9);
