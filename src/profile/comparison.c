@@ -5,6 +5,7 @@
 #include "profile/table.h"
 
 #include <ctype.h>
+#include <math.h>
 
 enum side {
     BEFORE = 1,
@@ -28,6 +29,7 @@ typedef struct {
     const char *module_name;
     bool is_named, is_unsampled;
     tine_sum sum;
+    double steady_variance;
 } entry;
 
 typedef struct {
@@ -104,6 +106,10 @@ static void keep_rows(matcher *m, tine_query *query, const tine_table *table, si
     const tine_trace *trace = tine_query_result(query)->trace;
     tine_arena *arena = &m->comparison->arena;
     TINE_AUTO_BUFFER scratch = {0};
+    // An imported file may list its samples by stack, not by time.
+    bool is_imported = strcmp(tine_query_result(query)->manifest->collector, "import") == 0;
+    TINE_AUTO_FREE double *variances =
+        is_imported ? NULL : tine_table_steady_variances(query, grouping, table);
     for (size_t row = 0; row < table->rows.count; row++) {
         const tine_point *point = &table->rows.items[row];
         tine_site site = tine_query_leaf(query, point->path);
@@ -112,7 +118,8 @@ static void keep_rows(matcher *m, tine_query *query, const tine_table *table, si
                       .module_name = "",
                       .is_named = site.kind == TINE_SITE_MARKER || site.function->is_named,
                       .is_unsampled = point->is_unsampled,
-                      .sum = *tine_table_sums(table, row)};
+                      .sum = *tine_table_sums(table, row),
+                      .steady_variance = variances ? variances[row] : INFINITY};
         for (size_t i = 0; i < grouping->count; i++)
             kept.texts[i] =
                 tine_arena_copy(arena, tine_key_text(tine_comparison_key(grouping->keys[i]), query,
@@ -255,14 +262,17 @@ static void join_entries(matcher *m)
     TINE_EACH (e, &m->entries) {
         uint32_t fresh = (uint32_t)comparison->rows.count + 1;
         uint32_t index = tine_map_intern(&rows, match(m, e, &numbers), 0, fresh);
-        if (index == fresh)
-            TINE_PUSH(&comparison->rows, (tine_compared){.sums = tine_arena_alloc(
-                                                             &comparison->arena,
-                                                             comparison->before + comparison->after,
-                                                             sizeof(tine_sum))});
-        // The names are those of the latest run.
+        TINE_EXTEND(&comparison->rows, index);
         tine_compared *row = &comparison->rows.items[index - 1];
-        *row = (tine_compared){e->texts, e->module_name, e->is_unsampled, row->sums};
+        if (index == fresh) {
+            size_t runs = comparison->before + comparison->after;
+            row->sums = tine_arena_alloc(&comparison->arena, runs, sizeof(tine_sum));
+            row->steady_variances = tine_arena_alloc(&comparison->arena, runs, sizeof(double));
+        }
+        // The names are those of the latest run.
+        *row = (tine_compared){e->texts, e->module_name, e->is_unsampled, row->sums,
+                               row->steady_variances};
+        row->steady_variances[e->run] += e->steady_variance;
         tine_sum_add(&row->sums[e->run], &e->sum);
     }
 }

@@ -9,7 +9,8 @@ typedef struct {
     const char **texts; // One for each key.
     const char *module; // Empty unless a key needs it to tell rows apart.
     bool is_unsampled;
-    tine_sum *sums; // Of the main event: one for each run, those before first.
+    tine_sum *sums;           // Of the main event: one for each run, those before first.
+    double *steady_variances; // One for each run; infinite where the order of samples is unknown.
 } tine_compared;
 
 typedef struct {

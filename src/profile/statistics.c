@@ -56,8 +56,11 @@ typedef struct {
     double scatter;  // The sum of the squared distances from the mean.
 } side;
 
-static side describe_side(const tine_sum *sums, const tine_sum *wholes, size_t count)
+static side describe_side(const tine_runs *runs, size_t first, size_t count)
 {
+    // A loop that beats against the period errs by more than its changes of function show.
+    static const double most_gain = 8;
+    const tine_sum *sums = runs->sums + first, *wholes = runs->wholes + first;
     side s = {0};
     for (size_t i = 0; i < count; i++) {
         double share = tine_percent(sums[i].weight, wholes[i].weight) / 100;
@@ -65,7 +68,11 @@ static side describe_side(const tine_sum *sums, const tine_sum *wholes, size_t c
         s.mean += (double)sums[i].weight / (double)count;
         s.whole += (double)wholes[i].weight / (double)count;
         s.counting += sums[i].variance / (double)count;
-        s.sampling += (sums[i].variance * (1 - share) + one_sample) / (double)count;
+        double variance = sums[i].variance * (1 - share);
+        if (runs->steady_variances)
+            variance =
+                fmin(variance, fmax(runs->steady_variances[first + i], variance / most_gain));
+        s.sampling += (variance + one_sample) / (double)count;
     }
     for (size_t i = 0; i < count; i++)
         s.scatter += pow((double)sums[i].weight - s.mean, 2);
@@ -80,8 +87,8 @@ tine_change tine_change_measure(const tine_runs *runs, double assumed_noise)
     enum {
         ASSUMED_DEGREES = 2
     };
-    side a = describe_side(runs->sums, runs->wholes, runs->before);
-    side b = describe_side(runs->sums + runs->before, runs->wholes + runs->before, runs->after);
+    side a = describe_side(runs, 0, runs->before);
+    side b = describe_side(runs, runs->before, runs->after);
     double before = (double)runs->before, after = (double)runs->after;
     tine_change change = {a.mean, b.mean, z * sqrt(a.counting / before + b.counting / after), 0};
 

@@ -26,6 +26,7 @@ double tine_critical_value(double chance, unsigned degrees);
 typedef struct {
     const tine_sum *sums, *wholes; // One of each for each run; the same pointer for the total.
     size_t before, after;
+    const double *steady_variances; // One for each run. NULL if samples may be in any order.
 } tine_runs;
 
 // All are weights for one run.
@@ -47,9 +48,9 @@ typedef struct {
     double least_impact; // Of the whole weight before.
     double assumed_noise;
 } tine_gate;
-#define TINE_GATE_DEFAULTS                                             \
-    {                                                                  \
-        .fail_over = 0.05, .least_impact = 0.01, .assumed_noise = 0.02 \
+#define TINE_GATE_DEFAULTS                                              \
+    {                                                                   \
+        .fail_over = 0.05, .least_impact = 0.01, .assumed_noise = 0.025 \
     }
 
 // Whether the change exceeds its noise and both of the gate's bounds. A row that is new may be an

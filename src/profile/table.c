@@ -61,6 +61,46 @@ tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, t
     return NULL;
 }
 
+uint32_t tine_group_number(tine_query *query, const tine_grouping *grouping,
+                           const tine_point *point, tine_map *numbers)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < grouping->count; i++)
+        number = tine_map_intern(numbers, tine_key_identity(grouping->keys[i], query, point),
+                                 number, (uint32_t)numbers->count + 1);
+    return number;
+}
+
+double *tine_table_steady_variances(tine_query *query, const tine_grouping *grouping,
+                                    const tine_table *table)
+{
+    // In these two, a row is one above its index.
+    TINE_AUTO_MAP rows = {0};
+    TINE_AUTO_FREE uint32_t *last = tine_alloc(query->trace->threads.count, sizeof *last);
+    TINE_AUTO_MAP numbers = {0};
+    for (uint32_t row = 0; row < table->rows.count; row++)
+        tine_map_set(&rows, tine_group_number(query, grouping, &table->rows.items[row], &numbers),
+                     0, row + 1);
+
+    const tine_samples *samples = &query->trace->samples;
+    double *variances = tine_alloc(table->rows.count, sizeof *variances);
+    for (size_t i = 0; i < samples->count; i++) {
+        if (samples->event[i] != query->result->main_event.index)
+            continue;
+        tine_point point;
+        uint32_t row = 0, *previous = &last[samples->thread[i].index];
+        if (tine_query_sample(query, i, &point))
+            row = tine_map_get(&rows, tine_group_number(query, grouping, &point, &numbers), 0);
+        double half = (double)samples->weight[i] * (double)samples->weight[i] / 2;
+        if (row != *previous && row)
+            variances[row - 1] += half;
+        if (row != *previous && *previous)
+            variances[*previous - 1] += half;
+        *previous = row;
+    }
+    return variances;
+}
+
 void tine_table_free(tine_table *table)
 {
     if (!table)

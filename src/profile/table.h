@@ -2,6 +2,7 @@
 #ifndef TINE_PROFILE_TABLE_H
 #define TINE_PROFILE_TABLE_H
 
+#include "base/map.h"
 #include "profile/keys.h"
 
 // What one column of sums counts.
@@ -24,6 +25,16 @@ typedef struct {
 
 // The caller owns *out. Fails only past the limit on sums.
 tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, tine_table **out);
+
+// Equal for points of one group, and never 0 if there is a key. `numbers` starts zeroed.
+uint32_t tine_group_number(tine_query *query, const tine_grouping *grouping,
+                           const tine_point *point, tine_map *numbers);
+
+// The variance of each row's main weight under steady sampling, for the caller to free. It comes
+// from how often successive samples of a thread enter or leave the row: a long stretch in one
+// function is measured to within a sample at each end.
+double *tine_table_steady_variances(tine_query *query, const tine_grouping *grouping,
+                                    const tine_table *table);
 
 // One for each measure.
 static inline const tine_sum *tine_table_sums(const tine_table *table, size_t row)

@@ -1,5 +1,4 @@
 // Bottom-up: each hot function, then each stack that leads to it, innermost caller first.
-#include "base/map.h"
 #include "report/grid.h"
 
 // A group at depth 0; below that one frame of one of its stacks.
@@ -45,17 +44,6 @@ static tine_field get_caller(const tine_grid *grid, const tine_grid_column *colu
                          : "[No caller]");
 }
 
-// The same number for points of the same group.
-static uint32_t group_of(tine_query *query, const tine_grouping *grouping, const tine_point *point,
-                         tine_map *numbers)
-{
-    uint32_t number = 0;
-    for (size_t i = 0; i < grouping->count; i++)
-        number = tine_map_intern(numbers, tine_key_identity(grouping->keys[i], query, point),
-                                 number, (uint32_t)numbers->count + 1);
-    return number;
-}
-
 static void add_stack(view *v, const tine_query *query, uint32_t stack, bool is_only)
 {
     tine_path_id path = tine_query_path(query, v->stacks->rows.items[stack].path).caller;
@@ -76,14 +64,16 @@ static tine_error *list_lines(view *v, tine_query *query, const tine_grouping *g
     TINE_AUTO_MAP heads = {0};
     TINE_AUTO_FREE uint32_t *next = tine_alloc(v->stacks->rows.count, sizeof *next);
     for (uint32_t stack = (uint32_t)v->stacks->rows.count; stack-- > 0;) {
-        uint32_t group = group_of(query, grouping, &v->stacks->rows.items[stack], &numbers);
+        uint32_t group =
+            tine_group_number(query, grouping, &v->stacks->rows.items[stack], &numbers);
         next[stack] = tine_map_get(&heads, group, 0);
         tine_map_set(&heads, group, 0, stack + 1);
     }
     for (uint32_t row = 0; row < shown; row++) {
         const tine_point *point = &v->groups->rows.items[row];
         TINE_PUSH(&v->lines, (line){row, 0, point->path});
-        uint32_t head = tine_map_get(&heads, group_of(query, grouping, point, &numbers), 0);
+        uint32_t head =
+            tine_map_get(&heads, tine_group_number(query, grouping, point, &numbers), 0);
         for (uint32_t link = head; link && v->lines.count <= LINE_LIMIT; link = next[link - 1])
             add_stack(v, query, link - 1, !next[head - 1]);
     }

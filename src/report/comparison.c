@@ -16,10 +16,10 @@ typedef struct {
     tine_sheet *sheet;
 } view;
 
-static tine_change measure(const view *v, const tine_sum *sums)
+static tine_change measure(const view *v, const tine_sum *sums, const double *steady_variances)
 {
     const tine_comparison *c = v->comparison;
-    return tine_change_measure(&(tine_runs){sums, c->wholes, c->before, c->after},
+    return tine_change_measure(&(tine_runs){sums, c->wholes, c->before, c->after, steady_variances},
                                v->gate ? v->gate->assumed_noise : 0);
 }
 
@@ -141,7 +141,7 @@ static void add_rows(view *v)
     TINE_AUTO_FREE tine_ranked *order = tine_alloc(c->rows.count, sizeof *order);
     uint64_t all = 0, covered = 0;
     for (uint32_t i = 0; i < c->rows.count; i++) {
-        changes[i] = measure(v, c->rows.items[i].sums);
+        changes[i] = measure(v, c->rows.items[i].sums, c->rows.items[i].steady_variances);
         order[i] =
             (tine_ranked){(uint64_t)fmin(fabs(changes[i].after - changes[i].before), 1e19), i};
         all += order[i].weight;
@@ -179,7 +179,7 @@ tine_error *tine_comparison_write(const tine_report_job *job, size_t before, con
     if (err)
         return err;
     v.comparison = comparison;
-    v.whole = measure(&v, comparison->wholes);
+    v.whole = measure(&v, comparison->wholes, NULL);
     add_columns(&v);
     add_rows(&v);
     return tine_sheet_write(&sheet, job);

@@ -82,6 +82,17 @@ def test_the_gate(tine, run_of):
     tine.run("compare", before, after, "-fail-over", "5%", "-limit", "1", status=3)
 
 
+def test_long_stretches_need_fewer_samples_than_quick_turns(tine, run_of, made):  # noqa: F811
+    def quick_turns(hot):
+        result = made()
+        for turn in range(600):
+            result.samples(1, "main;hot" if turn % 3 == 0 and turn < 3 * hot else "main;warm")
+        return result.finish()
+
+    tine.run("compare", run_of(150, 450), run_of(180, 420), "-fail-over=5%", status=3)
+    tine.run("compare", quick_turns(150), quick_turns(180), "-fail-over=5%")
+
+
 def test_noise_between_runs_counts(tine, run_of):
     def side(*counts):
         return ",".join(map(run_of, counts))

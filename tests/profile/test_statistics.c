@@ -82,12 +82,12 @@ static bool gate_fails(const setting *s, double slower, uint64_t *seed)
         }
     }
     tine_gate gate = TINE_GATE_DEFAULTS;
-    tine_change whole =
-        tine_change_measure(&(tine_runs){wholes, wholes, s->runs, s->runs}, gate.assumed_noise);
+    tine_change whole = tine_change_measure(&(tine_runs){wholes, wholes, s->runs, s->runs, NULL},
+                                            gate.assumed_noise);
     bool fails = tine_gate_fails(&gate, &whole, whole.before);
     for (size_t i = 0; i < FUNCTIONS; i++) {
-        tine_change change = tine_change_measure(&(tine_runs){rows[i], wholes, s->runs, s->runs},
-                                                 gate.assumed_noise);
+        tine_change change = tine_change_measure(
+            &(tine_runs){rows[i], wholes, s->runs, s->runs, NULL}, gate.assumed_noise);
         fails |= tine_gate_fails(&gate, &change, whole.before);
     }
     return fails;
@@ -117,7 +117,7 @@ TEST(an_unchanged_program_fails_at_most_1_time_in_20)
 TEST(a_function_made_a_fifth_slower_fails_at_least_19_times_in_20)
 {
     static const setting settings[] = {
-        {1, 6000, 0.015, 0.01}, {3, 3000, 0.02, 0.01}, {5, 3000, 0.04, 0.02}};
+        {1, 8000, 0.015, 0.01}, {3, 3000, 0.02, 0.01}, {5, 3000, 0.04, 0.02}};
     for (size_t i = 0; i < TINE_COUNT(settings); i++)
         assert_in_range(count_failures(settings[i], 1.2), TRIALS - TRIALS / 20, TRIALS);
 }

@@ -17,7 +17,7 @@ static const tine_parameter options[] = {
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "P%",
      .help = "the standard deviation to assume between runs, until there are enough to measure it "
-             "(default: 2%)"},
+             "(default: 2.5%)"},
     {.name = "user-data-dir",
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "DIR",
