@@ -86,6 +86,12 @@ static bool conclude(const tine_isa *isa, const path *p, tine_rule *out)
         *out = (tine_rule){.kind = TINE_RULE_REALIGNED};
         return true;
     }
+    // V8 reloads the frame pointer from its record, and drops the frame by its size.
+    if (sp.kind == DIRECT && sp.base == TINE_SP && !isa->has_link_register &&
+        is_same(p->of[TINE_FP], (value){LOADED, TINE_FP, 0})) {
+        *out = (tine_rule){.kind = TINE_RULE_FRAME_POINTER};
+        return true;
+    }
     if (sp.kind != DIRECT || sp.base == TINE_LINK || sp.offset < 0 || cfa.offset > INT32_MAX)
         return false;
     tine_rule rule = {

@@ -158,9 +158,11 @@ static enum tine_walk_status step_from_realigned(tine_walk *walk, const tine_win
     };
     enum tine_walk_status status = step_by_frame_pointer(walk, stack, next);
     size_t word = walk->isa->word_size;
-    uint64_t value;
-    for (uint64_t slot = next->sp; status == TINE_WALK_GOES_ON && slot - next->sp < LARGEST_PADDING;
-         slot += word) {
+    if (status != TINE_WALK_GOES_ON)
+        return status;
+    // From the caller's own record on, an equal address is that of a further call from one place.
+    uint64_t value, room = TINE_MIN(next->changed[0].value - next->sp, (uint64_t)LARGEST_PADDING);
+    for (uint64_t slot = next->sp; slot - next->sp < room; slot += word) {
         if (tine_window_word(stack, slot, word, &value) && value == next->pc) {
             next->sp = slot + word;
             break;
