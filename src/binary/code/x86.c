@@ -14,15 +14,11 @@ typedef struct {
     bool waits;
 } decoded;
 
-// Assemblers write fstsw and its kin as fwait and a second instruction, and list the two as one.
+// Assemblers write fstsw and its kin as fwait and a second instruction, and objdump lists fwait and
+// any x87 instruction as one.
 static bool is_waiting_form(const uint8_t *bytes, size_t left)
 {
-    if (left < 3 || bytes[0] != FWAIT)
-        return false;
-    bool is_store = bytes[2] < 0xc0 && (bytes[2] & 0x30) == 0x30;
-    return ((bytes[1] == 0xd9 || bytes[1] == 0xdd) && is_store) ||
-           (bytes[1] == 0xdb && (bytes[2] & 0xfe) == 0xe2) ||
-           (bytes[1] == 0xdf && bytes[2] == 0xe0);
+    return left >= 3 && bytes[0] == FWAIT && (bytes[1] & 0xf8) == 0xd8;
 }
 
 static bool decode(const tine_routine *routine, uint64_t address, bool is_full, decoded *out)
@@ -165,8 +161,10 @@ void tine_x86_print(const tine_routine *routine, const tine_step *step, enum tin
                       (d.instruction.mnemonic == ZYDIS_MNEMONIC_CALL ||
                        d.instruction.mnemonic == ZYDIS_MNEMONIC_JMP);
     const char *operand = strrchr(text, ' ');
-    if (d.waits)
+    if (d.waits && tine_text_starts_with(text, "fn") && !tine_text_starts_with(text, "fnop"))
         tine_buffer_printf(to, "f%s", text + 2);
+    else if (d.waits)
+        tine_buffer_printf(to, "fwait; %s", text);
     else if (lacks_star && operand)
         tine_buffer_printf(to, "%.*s *%s", (int)(operand - text), text, operand + 1);
     else
