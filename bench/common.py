@@ -50,7 +50,7 @@ def build(source: Path, folder: Path) -> Path:
 def real_programs(folder: Path, seconds: float) -> dict[str, Command]:
     """Commands that use about `seconds` of CPU time."""
     probe = run(["/usr/bin/python3", "-c", PYTHON, 300], folder).seconds
-    words = random.Random(1).choices(range(50000), k=int(seconds * 500000))
+    words = random.Random(1).choices(range(50000), k=int(seconds * 220000))
     (folder / "words").write_text(" ".join(map(str, words)))
     (folder / "unit.cpp").write_text(
         "#include <regex>\n#include <iostream>\n"

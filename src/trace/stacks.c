@@ -30,7 +30,7 @@ tine_stack_id tine_stacks_intern(tine_stacks *stacks, tine_stack_id caller, tine
         TINE_PUSH(&stacks->nodes, node);
         *slot = (uint32_t)stacks->nodes.count;
     }
-    return (tine_stack_id){*slot};
+    return (tine_stack_id){stacks->forgotten + *slot};
 }
 
 tine_stack_id tine_stacks_add(tine_stacks *stacks, const tine_frame_id *leaf_first, size_t depth,
@@ -39,6 +39,8 @@ tine_stack_id tine_stacks_add(tine_stacks *stacks, const tine_frame_id *leaf_fir
     tine_stack_id stack = {0};
     if (hint) {
         size_t shared = 0;
+        if (hint->count && hint->items[0].index <= stacks->forgotten)
+            hint->count = 0;
         while (shared < hint->count && depth > 0 &&
                tine_stacks_get(stacks, hint->items[shared]).frame.index ==
                    leaf_first[depth - 1].index) {
@@ -53,6 +55,13 @@ tine_stack_id tine_stacks_add(tine_stacks *stacks, const tine_frame_id *leaf_fir
             TINE_PUSH(hint, stack);
     }
     return stack;
+}
+
+void tine_stacks_forget(tine_stacks *stacks)
+{
+    uint32_t forgotten = stacks->forgotten + (uint32_t)stacks->nodes.count;
+    tine_stacks_release(stacks);
+    stacks->forgotten = forgotten;
 }
 
 void tine_stacks_release(tine_stacks *stacks)

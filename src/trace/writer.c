@@ -25,6 +25,7 @@ struct tine_writer {
     uint32_t first_waiting_id[TINE_ID_TABLES];
     tine_map frame_ids;
     tine_stacks stacks;
+    size_t most_stacks;
 
     // What the next chunk will hold, with the stacks from first_waiting_id on.
     tine_buffer blocks;
@@ -87,7 +88,9 @@ static void build_payload(tine_writer *writer, tine_buffer *payload)
     }
     tine_stack_id first = {writer->first_waiting_id[TINE_IDS_STACKS]};
     if (first.index < writer->next_id[TINE_IDS_STACKS]) {
-        tine_columns_put_stacks(&writer->body, first, writer->stacks.nodes.items + first.index - 1,
+        tine_columns_put_stacks(&writer->body, first,
+                                writer->stacks.nodes.items +
+                                    (first.index - writer->stacks.forgotten - 1),
                                 writer->next_id[TINE_IDS_STACKS] - first.index);
         close_block(writer, TINE_BLOCK_STACKS, payload);
     }
@@ -126,6 +129,8 @@ static void write_chunk(tine_writer *writer)
     }
     memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
     writer->blocks.count = writer->frames.count = writer->samples.count = 0;
+    if (writer->most_stacks && writer->stacks.nodes.count > writer->most_stacks)
+        tine_stacks_forget(&writer->stacks);
 }
 
 tine_error *tine_writer_flush(tine_writer *writer)
@@ -135,6 +140,13 @@ tine_error *tine_writer_flush(tine_writer *writer)
     const tine_error *failure = writer->failure;
     pthread_mutex_unlock(&writer->lock);
     return failure ? tine_error_new(failure->code, "%s", failure->cause) : NULL;
+}
+
+void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks)
+{
+    pthread_mutex_lock(&writer->lock);
+    writer->most_stacks = most_stacks;
+    pthread_mutex_unlock(&writer->lock);
 }
 
 tine_writer_counts tine_writer_count(tine_writer *writer)
@@ -255,7 +267,8 @@ tine_stack_id tine_writer_stack(tine_writer *writer, const tine_frame_id *leaf_f
 {
     pthread_mutex_lock(&writer->lock);
     tine_stack_id stack = tine_stacks_add(&writer->stacks, leaf_first, depth, hint);
-    writer->next_id[TINE_IDS_STACKS] = (uint32_t)writer->stacks.nodes.count + 1;
+    writer->next_id[TINE_IDS_STACKS] =
+        writer->stacks.forgotten + (uint32_t)writer->stacks.nodes.count + 1;
     pthread_mutex_unlock(&writer->lock);
     return stack;
 }

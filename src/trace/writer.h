@@ -17,6 +17,10 @@ tine_error *tine_writer_create(const char *dir, tine_writer **out);
 void tine_writer_free(tine_writer *writer);
 TINE_DEFINE_AUTO(tine_writer)
 
+// From now on it forgets its stacks whenever it knows over `most_stacks`, and writes again the ones
+// that come back. Equal stacks may then have several ids.
+void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks);
+
 // Writes what is waiting as one chunk.
 tine_error *tine_writer_flush(tine_writer *writer);
 

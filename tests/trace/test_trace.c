@@ -29,6 +29,7 @@ static void write_trace(tine_buffer *bytes)
     const char *dir = test_folder();
     TINE_AUTO(tine_writer) writer = NULL;
     assert_ok(tine_writer_create(dir, &writer));
+    tine_writer_limit_memory(writer, 100);
     TINE_AUTO_VEC tine_stack_hint hint = {0};
     tine_event_id event = tine_writer_event(writer, &(tine_event){.name = "cpu-clock"});
     tine_module_id module =

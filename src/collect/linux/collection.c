@@ -6,6 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// A compiler never stops producing new stacks, so remembering them all would take ever more memory.
+enum {
+    MOST_REMEMBERED_STACKS = 240000
+};
+
 static tine_error *choose_cpus(tine_job *job)
 {
     tine_machine_cpus(&job->cpus);
@@ -87,6 +92,7 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
 {
     tine_job *job = &collection->job;
     job->writer = writer;
+    tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     job->modules = tine_modules_create(writer, true);
     TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->listener);
     if (job->plan->start_paused || job->plan->resume_after) {

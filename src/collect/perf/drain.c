@@ -199,7 +199,7 @@ static void *run(void *argument)
         uint64_t now = tine_clock_now();
         tine_placement_review(&drain->placement, now);
         if (now >= settle_at || !goes_on) {
-            tine_stitcher_settle(stitcher);
+            tine_recorder_settle(&drain->recorder);
             tine_map_release(&drain->first_events);
             settle_at += ((now - settle_at) / TINE_FLUSH_INTERVAL + 1) * TINE_FLUSH_INTERVAL;
         }

@@ -20,6 +20,23 @@ void tine_recorder_release(tine_recorder *recorder)
     TINE_RELEASE(&recorder->memory);
 }
 
+void tine_recorder_settle(tine_recorder *recorder)
+{
+    enum {
+        MOST_KNOWN_SITES = 40000
+    };
+    if (recorder->stitcher)
+        tine_stitcher_settle(recorder->stitcher);
+    if (recorder->sites.known.count < MOST_KNOWN_SITES)
+        return;
+    if (recorder->stitcher)
+        tine_stitcher_forget_sites(recorder->stitcher);
+    tine_sites empty =
+        tine_sites_make(recorder->sites.writer, recorder->sites.modules, recorder->sites.is_live);
+    tine_sites_release(&recorder->sites);
+    recorder->sites = empty;
+}
+
 static void add_unknown_frame(tine_recorder *recorder, uint64_t address, enum tine_frame_kind kind)
 {
     // Module 0 with offset 0 is how a reader knows a frame that damage took.

@@ -48,6 +48,10 @@ tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,
 // Frees the stitcher too.
 void tine_recorder_release(tine_recorder *recorder);
 
+// Has the stitcher write what it holds, and drops the known addresses if there are very many.
+// Call it before each flush of the trace.
+void tine_recorder_settle(tine_recorder *recorder);
+
 // Writes `sample` with the thread, stack and quality that it lacks.
 void tine_recorder_add(tine_recorder *recorder, const tine_task_thread *thread,
                        const tine_capture *capture, tine_sample sample);

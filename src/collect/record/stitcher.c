@@ -323,3 +323,9 @@ void tine_stitcher_settle(tine_stitcher *stitcher)
     tine_stacks_release(&stitcher->waiting);
     tine_map_release(&stitcher->last_read_of);
 }
+
+void tine_stitcher_forget_sites(tine_stitcher *stitcher)
+{
+    stitcher->rechecks.count = 0;
+    stitcher->reading.seam = NULL;
+}

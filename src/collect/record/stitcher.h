@@ -41,4 +41,7 @@ enum tine_urgency tine_stitcher_urgency(const tine_stitcher *stitcher, uint64_t 
 // Judges and writes the samples that are waiting.
 void tine_stitcher_settle(tine_stitcher *stitcher);
 
+// Drops the repeat reads, whose sites are about to be freed. No sample may be waiting.
+void tine_stitcher_forget_sites(tine_stitcher *stitcher);
+
 #endif

@@ -155,6 +155,7 @@ static void take_a_turn(ptrace_sampler *s)
     if (time >= s->survey_at) {
         tine_roster_survey(roster, time, false);
         tine_snapshots_forget(&s->snapshots);
+        tine_recorder_settle(&s->snapshots.recorder);
         tine_tasks_forget(roster->tasks, time);
         s->survey_at = time + TINE_FLUSH_INTERVAL;
     }
