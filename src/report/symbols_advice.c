@@ -116,7 +116,8 @@ static tine_advice advise_debug_info(const tine_module_row *row, const char *ins
             FINALIZE};
     if (row->about->status == TINE_NAMES_NO_LINES)
         return (tine_advice){"Compile with -g, which does not change the code (for Cargo, set "
-                             "debug = true in the profile). If this build has a debug file, giving "
+                             "debug = true in the profile; for Go, leave out -s and -w). If this "
+                             "build has a debug file, giving "
                              "its folder with -search-dir and finalizing again is enough",
                              REBUILD};
     return (tine_advice){

@@ -184,6 +184,17 @@ def test_a_stripped_function_is_one_row_and_never_its_exported_neighbour(tine, f
         assert found[address][0].name == (label if is_exported else f"func@{starts[label]:#x}")
 
 
+def test_a_stripped_go_program_keeps_its_function_names(tine, folder):
+    program = folder / "app"
+    run("go", "build", "-ldflags=-B=0x12345678", "-o", program, SOURCES / "sorter.go")
+    table = [row for row in names.symbols(program) if re.fullmatch(r"(main|sort)\.\w+", row[2])]
+    expected = {start + size - 1: name for start, size, name in table}
+    run("strip", program)
+    found = names.named(tine, program, expected)
+    assert "main.main" in expected.values()
+    assert {address: chain[0].name for address, chain in found.items()} == expected
+
+
 def test_kernel_and_vdso_frames_have_the_kernels_names(fast_tine, folder):
     script = "import os, time\nfor _ in range(200000): os.getppid(), time.monotonic()"
     for result in ("first", "from-cache"):

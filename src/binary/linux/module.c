@@ -2,6 +2,7 @@
 #include "binary/linux/module.h"
 
 #include "base/os/file.h"
+#include "binary/linux/go_table.h"
 
 static enum tine_name_status explain_absence(const tine_places *places)
 {
@@ -46,6 +47,7 @@ static bool read_symbols(tine_binary *binary)
         binary->mini_debug = tine_elf_open_mini_debug(binary->elf);
         is_full =
             binary->mini_debug && tine_elf_symbols_add(symbols, binary->mini_debug, SHT_SYMTAB);
+        is_full = is_full || tine_go_table_add(symbols, binary->elf);
     }
     tine_elf_symbols_index(symbols);
     return is_full;
