@@ -73,7 +73,8 @@ def by_module(counts):
 
 
 def named(counts, module):
-    unnamed = re.compile(r"0x|0{8}|\[|func@|.*@plt")
+    """Leaves out PLT stubs too: perf 6.1 gives their samples to _init, which comes before them."""
+    unnamed = re.compile(r"0x|0{8}|\[|func@|.*@plt|_init$")
     return {key: n for key, n in counts.items() if key[1] == module and not unnamed.match(key[2])}
 
 
