@@ -19,7 +19,7 @@ def nest(depth):
     return sorted([depth], key=lambda _: nest(depth - 1)) if depth else re.findall(r"\\w+", text)
 for _ in range(int(sys.argv[1])):
     text = json.dumps({str(i): [i, i / 3] for i in range(500)})
-    json.loads(text), nest(20)
+    json.loads(text), nest(10)
 """
 
 

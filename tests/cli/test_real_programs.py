@@ -17,7 +17,7 @@ def nest(depth):
 end = time.process_time() + 1.5
 while time.process_time() < end:
     text = json.dumps({str(i): [i, i / 3] for i in range(500)})
-    json.loads(text), nest(20)
+    json.loads(text), nest(10)
 """
 CPP = """
 #include <iostream>

@@ -11,6 +11,7 @@
 #define BUSY_FOR (250 * TINE_MILLISECOND)
 enum {
     MOST_WAITING_NODES = 1 << 19,
+    MOST_PLACES = 1 << 14,
     MOST_RECHECKS = 256,
     MOST_ATTEMPTS = 8,
     SETTLED_CHECKS_ONE_IN = 6
@@ -20,7 +21,8 @@ typedef struct {
     tine_sample sample;   // With the quality of the whole candidate, and its id in `waiting`.
     size_t certain_depth; // Frames that came from the copy.
     uint64_t seam, lag;
-    bool is_bracketed, has_tail;
+    bool has_tail; // That is worth judging.
+    bool is_bracketed;
 } candidate;
 
 typedef struct {
@@ -34,9 +36,10 @@ typedef struct {
     unsigned attempts;
 } recheck;
 
+// The last two reads at one place.
 typedef struct {
-    uint64_t tail, time;
-} last_read;
+    uint64_t tail, time, earlier_tail, earlier_time;
+} read_history;
 
 struct tine_stitcher {
     tine_sites *sites;
@@ -50,7 +53,7 @@ struct tine_stitcher {
     tine_stacks waiting; // Apart from the trace's own, which then gets no rejected tails.
     tine_stack_hint waiting_hint, written_hint;
     TINE_VEC(recheck) rechecks;
-    TINE_VEC(last_read) last_reads;
+    TINE_VEC(read_history) last_reads;
     tine_map last_read_of; // By stack pointer at the seam and thread id, from 1.
 
     tine_buffer memory;
@@ -138,20 +141,28 @@ static uint64_t seam_of(const tine_cut_sample *cut)
            cut->walk->site->frame.index;
 }
 
-// Notes this read, and says whether the one before it at that place came just before the sample and
-// agrees.
-static bool brackets(tine_stitcher *stitcher, const tine_sample *sample, last_read now)
+// Notes the latest read, and weighs it against the one before it at that place.
+static void compare_with_earlier(tine_stitcher *stitcher, candidate *taken)
 {
+    enum {
+        MOST_RISK_PERCENT = 15
+    };
     uint32_t position =
-        tine_map_intern(&stitcher->last_read_of, stitcher->reading.sp, sample->thread.index,
+        tine_map_intern(&stitcher->last_read_of, stitcher->reading.sp, taken->sample.thread.index,
                         (uint32_t)stitcher->last_reads.count + 1);
     TINE_EXTEND(&stitcher->last_reads, position);
-    last_read before = stitcher->last_reads.items[position - 1];
-    stitcher->last_reads.items[position - 1] = now;
-    if (before.time && before.tail != now.tail)
-        stitcher->last_change = now.time;
-    return before.tail == now.tail && before.time < stitcher->origin + sample->time &&
-           now.time - before.time < stitcher->watch * 3 / 2;
+    read_history *reads = &stitcher->last_reads.items[position - 1];
+    if (reads->time != stitcher->reading.time)
+        *reads = (read_history){stitcher->reading.digest, stitcher->reading.time, reads->tail,
+                                reads->time};
+    uint64_t gap = reads->time - reads->earlier_time,
+             lag = reads->time - (stitcher->origin + taken->sample.time);
+    bool has_changed = reads->earlier_time && reads->earlier_tail != reads->tail;
+    if (has_changed)
+        stitcher->last_change = reads->time;
+    taken->is_bracketed = !has_changed && lag < gap && gap < stitcher->watch * 3 / 2 + 2 * lag;
+    // The change came at any moment between the reads, and so perhaps after the sample.
+    taken->has_tail = !has_changed || lag * 100 < gap * MOST_RISK_PERCENT;
 }
 
 // Appends the frames of `stack`, leaf first, until there are `most`.
@@ -176,9 +187,9 @@ static void attach_tail(tine_stitcher *stitcher, candidate *taken, enum tine_wal
                                           stitcher->frames.count, &stitcher->waiting_hint);
     taken->sample.quality =
         status == TINE_WALK_AT_ENTRY ? TINE_STACK_STITCHED : tine_quality_of_walk(status);
-    taken->has_tail = true;
+
     taken->lag = check->lag = now - (stitcher->origin + taken->sample.time);
-    taken->is_bracketed = brackets(stitcher, &taken->sample, (last_read){check->tail, now});
+    compare_with_earlier(stitcher, taken);
     check->unread = 0;
     check->read_time = now;
     check->due = now + check->lag + random_delay(stitcher);
@@ -255,6 +266,10 @@ static bool run_recheck(tine_stitcher *stitcher, recheck *check)
     uint64_t tail;
     bool was_read = is_a_reading(read_tail(stitcher, check, check->due, &tail));
     uint64_t now = tine_clock_now();
+    if (check->delay && !was_read && ++check->attempts < MOST_ATTEMPTS) {
+        check->due = now + random_delay(stitcher);
+        return false;
+    }
     if (check->delay) {
         enum tine_recheck outcome =
             was_read && tail == check->tail ? TINE_RECHECK_CHANGED : TINE_RECHECK_FLICKERED;
@@ -266,7 +281,7 @@ static bool run_recheck(tine_stitcher *stitcher, recheck *check)
         check->tail = tail;
         stitcher->last_change = now;
         check->delay = now - check->read_time;
-        check->due = now + stitcher->watch + random_delay(stitcher);
+        check->due = now + stitcher->watch + check->lag + random_delay(stitcher);
         return false;
     }
     return true;
@@ -319,9 +334,12 @@ void tine_stitcher_settle(tine_stitcher *stitcher)
     for (size_t i = stitcher->rechecks.count; i-- > 0;)
         if (stitcher->rechecks.items[i].unread)
             stitcher->rechecks.items[i] = stitcher->rechecks.items[--stitcher->rechecks.count];
-    stitcher->candidates.count = stitcher->waiting_hint.count = stitcher->last_reads.count = 0;
+    stitcher->candidates.count = stitcher->waiting_hint.count = 0;
     tine_stacks_release(&stitcher->waiting);
-    tine_map_release(&stitcher->last_read_of);
+    if (stitcher->last_reads.count > MOST_PLACES) {
+        stitcher->last_reads.count = 0;
+        tine_map_release(&stitcher->last_read_of);
+    }
 }
 
 void tine_stitcher_forget_sites(tine_stitcher *stitcher)
