@@ -4,6 +4,7 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <zstd.h>
 
@@ -12,6 +13,8 @@
 #define SIZE_LIMIT (UINT64_C(16) << 30)
 #define XZ_MEMORY_LIMIT (UINT64_C(256) << 20)
 #define HUGE_PAGE ((size_t)2 << 20)
+#define WORTH_A_THREAD (16 * HUGE_PAGE)
+#define POPULATE_WRITE 23 // Newer than some systems' <sys/mman.h>.
 
 static uint64_t size_limit(tine_bytes packed)
 {
@@ -41,21 +44,54 @@ static tine_bytes keep_if(bool is_whole, uint8_t *room, size_t size)
     return (tine_bytes){0};
 }
 
-tine_bytes tine_unpack_zlib(tine_bytes packed, uint64_t size)
+// The system clears each page when it is first touched, which in a virtual machine can take longer
+// than unpacking into it. A second thread runs ahead and has that done.
+static void *prepare_pages(void *opaque)
+{
+    const tine_bytes *room = opaque;
+    for (size_t at = 0; at < room->size; at += HUGE_PAGE)
+        if (madvise((void *)(room->data + at), HUGE_PAGE, POPULATE_WRITE) != 0)
+            break;
+    return NULL;
+}
+
+typedef bool unpacker(tine_bytes packed, uint8_t *room, size_t size);
+
+static tine_bytes unpack(unpacker *method, tine_bytes packed, uint64_t size)
+{
+    uint8_t *room = make_room(packed, size);
+    tine_bytes pages = {room, size};
+    pthread_t helper;
+    bool has_helper =
+        room && size > WORTH_A_THREAD && pthread_create(&helper, NULL, prepare_pages, &pages) == 0;
+    bool is_whole = room && method(packed, room, size);
+    if (has_helper)
+        pthread_join(helper, NULL);
+    return keep_if(is_whole, room, size);
+}
+
+static bool inflate_zlib(tine_bytes packed, uint8_t *room, size_t size)
 {
     struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
-    uint8_t *room = state ? make_room(packed, size) : NULL;
-    bool is_whole = room && libdeflate_zlib_decompress(state, packed.data, packed.size, room, size,
-                                                       NULL) == LIBDEFLATE_SUCCESS;
+    bool is_whole = state && libdeflate_zlib_decompress(state, packed.data, packed.size, room, size,
+                                                        NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(state);
-    return keep_if(is_whole, room, size);
+    return is_whole;
+}
+
+static bool inflate_zstd(tine_bytes packed, uint8_t *room, size_t size)
+{
+    return ZSTD_decompress(room, size, packed.data, packed.size) == size;
+}
+
+tine_bytes tine_unpack_zlib(tine_bytes packed, uint64_t size)
+{
+    return unpack(inflate_zlib, packed, size);
 }
 
 tine_bytes tine_unpack_zstd(tine_bytes packed, uint64_t size)
 {
-    uint8_t *room = make_room(packed, size);
-    return keep_if(room && ZSTD_decompress(room, size, packed.data, packed.size) == size, room,
-                   size);
+    return unpack(inflate_zstd, packed, size);
 }
 
 tine_bytes tine_unpack_xz(tine_bytes packed)
