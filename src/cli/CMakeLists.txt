@@ -7,7 +7,7 @@ file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}\n")
 tine_folder(cli ALSO commands LINUX posix USES tine_session)
 target_include_directories(tine_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-if(CMAKE_CROSSCOMPILING OR TINE_FUZZ)
+if(TINE_COMPILE_ONLY OR TINE_FUZZ)
   add_library(tine_main OBJECT main/main.c)
   target_link_libraries(tine_main PRIVATE tine_cli)
   return()
