@@ -1,5 +1,7 @@
 """Times and shares against workloads that measure themselves."""
 
+import os
+
 import pytest
 
 from profiles import Collector, percent, seconds, truth
@@ -22,6 +24,12 @@ def test_known_shares(fast_tine, build, collector, threads):
 def test_rings_drained_on_several_threads(tine, build, user):
     run = tine.as_user(user).collect("-knob", "drain-threads=2", "--", build("shares.c"), 1, 2)
     check_shares(tine.stacks(), truth(run.stdout), 2)
+
+
+def test_stitching_on_the_cpu_of_the_target_adds_no_time(fast_tine, build, user):
+    one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    fast_tine.as_user(user).collect("--", build("deep.c"), 1.5, 1000, wrapper=one_cpu)
+    assert seconds(fast_tine.stacks()) < 1.5 * 1.03
 
 
 def test_children_are_followed_unless_asked(fast_tine, build, collector):

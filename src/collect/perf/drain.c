@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@
 
 typedef struct {
     tine_perf_cpu *cpu;
-    uint64_t head, last_sample, throttled_since;
+    uint64_t head, last_tick, last_sample, throttled_since;
 } lane;
 
 struct tine_drain {
@@ -33,6 +34,8 @@ struct tine_drain {
     _Atomic uint64_t progress;
     uint64_t lost;
     tine_placement placement;
+    uint32_t own_pid;
+    uint64_t own_time; // This thread's CPU time; 0 unless it is keeping step with the timers.
 
     tine_recorder recorder;
     tine_buffer spare;
@@ -84,6 +87,39 @@ static bool is_duplicate(tine_drain *drain, const lane *from, uint32_t tid, uint
            tine_map_intern(&drain->first_events, tid, from->cpu->number, tag) != tag;
 }
 
+// A drain that meets each sample as it arrives has finished before the next, so a timer on the
+// whole CPU never sees it, and would give its time to whatever else runs there.
+static void count_unseen_time(tine_drain *drain, uint64_t now)
+{
+    tine_perf_events *events = drain->changes->events;
+    struct timespec used = {0};
+    if (events->is_cpu_wide &&
+        tine_stitcher_urgency(drain->recorder.stitcher, now) == TINE_URGENCY_AT_ONCE)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    uint64_t before = drain->own_time;
+    drain->own_time = (uint64_t)used.tv_sec * TINE_SECOND + (uint64_t)used.tv_nsec;
+    if (!before || !drain->own_time)
+        return;
+    uint32_t here = (uint32_t)sched_getcpu();
+    TINE_EACH (cpu, &events->cpus)
+        if (cpu->number == here)
+            cpu->unseen += (int64_t)(drain->own_time - before);
+}
+
+// Whether to drop this sample, to make up for a period of unseen time.
+static bool stands_for_unseen_time(tine_drain *drain, lane *from, bool is_ours, uint64_t taken)
+{
+    int64_t period = (int64_t)drain->attr->sample_period;
+    bool was_idle = (int64_t)(taken - from->last_tick) > period * 3 / 2;
+    from->last_tick = taken;
+    if (was_idle)
+        from->cpu->unseen = 0;
+    if (from->cpu->unseen < (is_ours ? 1 : period))
+        return false;
+    from->cpu->unseen -= period;
+    return !is_ours;
+}
+
 static void take_sample(tine_drain *drain, lane *from, tine_ring_record *record)
 {
     tine_cursor *c = &record->body;
@@ -100,12 +136,14 @@ static void take_sample(tine_drain *drain, lane *from, tine_ring_record *record)
         tine_schedule_is_paused(&drain->job->schedule, sample.time))
         return;
 
+    bool is_dropped = stands_for_unseen_time(drain, from, pid == drain->own_pid, taken);
     pthread_rwlock_rdlock(&drain->changes->lock);
     const tine_task_thread *thread = tine_tasks_thread(drain->changes->tasks, tid, sample.time);
     if (thread && thread->process->life.number == pid) {
         tine_capture capture;
         read_capture(drain, record, ip, &capture);
-        tine_recorder_add(&drain->recorder, thread, &capture, sample);
+        if (!is_dropped)
+            tine_recorder_add(&drain->recorder, thread, &capture, sample);
         from->last_sample = taken;
         tine_placement_saw_target(&drain->placement, sample.cpu);
     }
@@ -197,6 +235,7 @@ static void *run(void *argument)
         recheck_at = tine_stitcher_recheck(stitcher);
         pthread_rwlock_unlock(&drain->changes->lock);
         uint64_t now = tine_clock_now();
+        count_unseen_time(drain, now);
         tine_placement_review(&drain->placement, now);
         if (now >= settle_at || !goes_on) {
             tine_recorder_settle(&drain->recorder);
@@ -227,6 +266,7 @@ tine_error *tine_drain_start(tine_changes *changes, tine_event_id event, tine_pe
     tine_drain *drain = TINE_NEW(tine_drain);
     *drain = (tine_drain){
         .changes = changes, .job = job, .attr = &changes->events->sampler, .event = event};
+    drain->own_pid = (uint32_t)getpid();
     drain->recorder = tine_recorder_make(job->writer, job->modules, TINE_OVERFLOW_STITCH);
     drain->recorder.stitcher = tine_stitcher_create(&drain->recorder.sites, changes->tasks,
                                                     job->origin, drain->attr->sample_period);

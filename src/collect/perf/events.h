@@ -13,6 +13,7 @@ typedef struct {
     uint32_t number;
     tine_ring samples; // Absent on a CPU outside the mask.
     tine_ring changes;
+    _Atomic int64_t unseen; // Time that the drains have spent here between samples.
 } tine_perf_cpu;
 
 typedef struct {
