@@ -30,6 +30,8 @@ if(TINE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+add_subdirectory(web)
+
 # Each folder depends only on those before it.
 foreach(folder base trace unwind binary collect profile analysis report interchange session cli)
   add_subdirectory(src/${folder})

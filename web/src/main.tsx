@@ -1,0 +1,5 @@
+import { createRoot } from "react-dom/client";
+
+import "./styles/base.css";
+
+createRoot(document.getElementById("app")!).render(<p>tine</p>);
