@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-#define ANALYSES(ROW) ROW(hotspots)
+#define ANALYSES(ROW) ROW(hotspots) ROW(threading)
 #define DECLARE(id) extern const tine_analysis tine_analysis_##id;
 #define ADDRESS(id) &tine_analysis_##id,
 ANALYSES(DECLARE)
@@ -15,9 +15,6 @@ static const struct {
     const char *name;
     const char *present_name; // NULL if `name` is still in use.
 } absent[] = {
-    {"threading", NULL},
-    {"concurrency", "threading"},
-    {"locksandwaits", "threading"},
     {"uarch-exploration", NULL},
     {"general-exploration", "uarch-exploration"},
     {"memory-access", NULL},

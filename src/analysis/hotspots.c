@@ -1,6 +1,4 @@
-#include "analysis/analysis.h"
-
-#include "base/os/clock.h"
+#include "analysis/sampling.h"
 
 enum detail {
     DETAIL_NO_STACKS,
@@ -8,46 +6,16 @@ enum detail {
     DETAIL_CALL_COUNTS,
 };
 
-// The choices of `collector` and `sampling-scope` are in the order of their enumerations.
 static const tine_parameter knobs[] = {
-    {.name = "sampling-interval",
-     .kind = TINE_PARAMETER_NUMBER,
-     .placeholder = "MS",
-     .choices = TINE_CHOICES("auto"),
-     .least = 0.01,
-     .most = 1000,
-     .help = "CPU time between samples, in milliseconds, from 0.01 to 1000; auto is 1, or 5 with "
-             "ptrace",
-     .fallback = "auto"},
-    {.name = "enable-stack-collection", .help = "record call stacks", .fallback = "true"},
-    {.name = "stack-size",
-     .kind = TINE_PARAMETER_INTEGER,
-     .placeholder = "BYTES",
-     .most = 65528,
-     .help = "how much of the stack to copy with each sample, 65528 at most; 0 lets tine choose",
-     .fallback = "0"},
+    TINE_SAMPLING_KNOBS,
     {.name = "sampling-mode",
      .kind = TINE_PARAMETER_CHOICE,
      .choices = TINE_CHOICES("sw", "hw"),
      .help = "sw samples on a timer; so, with a warning, does hw in this version",
      .fallback = "sw"},
-    {.name = "collector",
-     .kind = TINE_PARAMETER_CHOICE,
-     .choices = TINE_CHOICES("auto", "perf", "ptrace"),
-     .help = "how to take samples; auto is perf_event where that is permitted",
-     .fallback = "auto"},
-    {.name = "sampling-scope",
-     .kind = TINE_PARAMETER_CHOICE,
-     .choices = TINE_CHOICES("auto", "thread", "cpu"),
-     .help = "run the timers in each thread, or on each CPU, which needs privilege and sees the "
-             "shortest tasks too",
-     .fallback = "auto"},
-    {.name = "drain-threads",
-     .kind = TINE_PARAMETER_INTEGER,
-     .placeholder = "N",
-     .most = 1024,
-     .help = "threads that unwind samples; 0 lets tine choose",
-     .fallback = "0"},
+    {.name = "enable-context-switches",
+     .help = "also record when and where threads wait, as the threading analysis does",
+     .fallback = "false"},
     {.name = "collection-detail",
      .kind = TINE_PARAMETER_CHOICE,
      .choices = TINE_CHOICES("hotspots-sampling", "stack-sampling", "stack-and-callcount",
@@ -64,16 +32,12 @@ static const tine_parameter knobs[] = {
 
 static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress, tine_plan *plan)
 {
-    double interval = tine_analysis_knob(setup, "sampling-interval").number;
     uint64_t detail = tine_analysis_knob(setup, "collection-detail").integer;
-    plan->interval = (uint64_t)(interval * TINE_MILLISECOND + 0.5);
-    plan->skip_stacks =
-        !tine_analysis_knob(setup, "enable-stack-collection").integer || detail == DETAIL_NO_STACKS;
-    plan->stack_size = (uint32_t)tine_analysis_knob(setup, "stack-size").integer;
+    tine_sampling_fill_plan(setup, plan);
+    plan->skip_stacks |= detail == DETAIL_NO_STACKS;
+    if (tine_analysis_knob(setup, "enable-context-switches").integer)
+        plan->waits = TINE_WAITS_BEST;
     plan->wants_hardware = strcmp(tine_analysis_knob(setup, "sampling-mode").text, "hw") == 0;
-    plan->collector = (enum tine_collector_choice)tine_analysis_knob(setup, "collector").integer;
-    plan->scope = (enum tine_sampling_scope)tine_analysis_knob(setup, "sampling-scope").integer;
-    plan->drain_threads = (uint32_t)tine_analysis_knob(setup, "drain-threads").integer;
     if (plan->wants_hardware)
         tine_progress_notice(progress, "warning: sampling-mode=hw: this version samples CPU time "
                                        "on a timer, and reads no hardware counters");

@@ -26,6 +26,12 @@ enum tine_sampling_scope {
     TINE_SCOPE_CPU,    // On each CPU, keeping the target's samples. Needs privilege.
 };
 
+enum tine_wait_detail {
+    TINE_WAITS_NONE,
+    TINE_WAITS_POLLED, // Stacks from a look at blocked threads now and then.
+    TINE_WAITS_BEST,   // With privilege, a stack at each switch and at each wake-up.
+};
+
 // A zeroed plan asks for every default. It borrows its text.
 typedef struct {
     enum tine_target_kind target;
@@ -43,6 +49,7 @@ typedef struct {
     bool wants_hardware;    // sampling-mode=hw
     uint32_t drain_threads; // 0 leaves it to the collector.
     const char *cpu_mask;   // Such as "2-8,10"; NULL for all.
+    enum tine_wait_detail waits;
 
     uint64_t duration;   // Nanoseconds; 0 for no limit.
     uint64_t data_limit; // Bytes; 0 for no limit.

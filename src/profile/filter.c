@@ -8,6 +8,7 @@ enum domain {
     THREADS,
     CPUS,
     EVENTS,
+    OBJECTS, // Each twice: when waits on it delay work, and when they are idle.
     SITES,
     DOMAINS,
     STACKS = DOMAINS
@@ -40,6 +41,8 @@ static enum domain domain_of(const tine_key *key)
 {
     if (key->level != TINE_KEY_CONTEXT)
         return key->level == TINE_KEY_CODE ? SITES : STACKS;
+    if (key->details & TINE_BY_OBJECT)
+        return OBJECTS;
     return key->details & TINE_BY_THREAD ? THREADS : key->details ? CPUS : EVENTS;
 }
 
@@ -64,6 +67,8 @@ static size_t list_members(tine_query *query, enum domain domain, members *to)
     case CPUS:
         TINE_EACH (cpu, &query->result->cpus)
             TINE_PUSH(to, (member){*cpu, {.cpu = *cpu}});
+        if (trace->intervals.count)
+            TINE_PUSH(to, (member){TINE_CPU_UNKNOWN, {.cpu = TINE_CPU_UNKNOWN}});
         TINE_EACH (cpu, &trace->cpus)
             TINE_PUSH(to, (member){cpu->number, {.cpu = (uint16_t)cpu->number}});
         return TINE_CPU_UNKNOWN + 1;
@@ -71,6 +76,10 @@ static size_t list_members(tine_query *query, enum domain domain, members *to)
         for (uint32_t id = 0; id < trace->events.count; id++)
             TINE_PUSH(to, (member){id, {.event = {id}}});
         return trace->events.count;
+    case OBJECTS:
+        for (uint32_t id = 0; id < 2 * trace->objects.count; id++)
+            TINE_PUSH(to, (member){id, {.object = {id / 2}, .is_idle = id % 2}});
+        return 2 * trace->objects.count;
     default:
         list_sites(query, to);
         return query->sites.count;
@@ -240,7 +249,7 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
 {
     const tine_result *result = query->result;
     bool is_placed = !query->selection.begin && !query->selection.end;
-    bool passes = result->unsampled > 0;
+    bool passes = result->unsampled > 0 && !query->wants_only_waits;
     if (query->filters) {
         TINE_AUTO_BUFFER scratch = {0};
         tine_point point = {.path = {TINE_MARKER_UNSAMPLED},
@@ -249,6 +258,8 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
                             .is_unsampled = true};
         passes &= tine_filters_pass_path(query, point.path);
         TINE_EACH (f, &query->filters->all) {
+            if (domain_of(f->key) == OBJECTS)
+                continue;
             if (f->key->details && strcmp(f->value, "[unsampled]") != 0)
                 is_placed = false;
             else if (f->key->level == TINE_KEY_CONTEXT)
@@ -279,6 +290,7 @@ tine_error *tine_filters_compile(tine_query *query, const tine_selection *select
         if (!query->filters)
             query->filters = TINE_NEW(tine_filters);
         TINE_PUSH(&query->filters->all, f);
+        query->wants_only_waits |= domain_of(f.key) == OBJECTS && !f.is_negated;
     }
     for (enum domain domain = 0; query->filters && domain < DOMAINS; domain++)
         if ((err = decide_domain(query, domain, progress)))
@@ -297,6 +309,21 @@ bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id threa
 {
     return !fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu) &&
            !fails(filters, EVENTS, event);
+}
+
+bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu)
+{
+    return !filters || (!fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu));
+}
+
+bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event)
+{
+    return !filters || !fails(filters, EVENTS, event.index);
+}
+
+bool tine_filters_pass_object(const tine_filters *filters, tine_object_id object, bool is_idle)
+{
+    return !filters || !fails(filters, OBJECTS, 2 * object.index + is_idle);
 }
 
 static bool ends_with_names(const tine_query *query, const filter *f, tine_path path)

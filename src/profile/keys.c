@@ -2,6 +2,7 @@
 #include "profile/query_state.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #define UNKNOWN "[Unknown]"
 #define UNUSED __attribute__((unused))
@@ -207,6 +208,56 @@ TEXT(event_text)
     return or_unknown(query->trace->events.items[point->event.index].name);
 }
 
+// What it waited on.
+
+static const tine_sync_object *object_at(const tine_query *query, const tine_point *point)
+{
+    return &query->result->waits.objects.items[point->object.index];
+}
+
+IDENTITY(object_identity)
+{
+    return intern(query, object_at(query, point)->name);
+}
+
+TEXT(object_text)
+{
+    return object_at(query, point)->name;
+}
+
+SPELLED(object_spelled)
+{
+    const tine_wait_object *object = &query->trace->objects.items[point->object.index];
+    char *end;
+    return (object->address && strtoull(value, &end, 16) == object->address && !*end) ||
+           ends_path(object->name, value);
+}
+
+IDENTITY(object_kind_identity)
+{
+    return object_at(query, point)->kind;
+}
+
+TEXT(object_kind_text)
+{
+    return tine_object_kind_name(object_at(query, point)->kind);
+}
+
+SPELLED(object_kind_spelled)
+{
+    return strcasecmp(object_kind_text(query, point, NULL), value) == 0;
+}
+
+IDENTITY(impact_identity)
+{
+    return point->is_idle;
+}
+
+TEXT(impact_text)
+{
+    return point->is_idle ? "idle" : "delay";
+}
+
 // What ran.
 
 static const tine_function *function_at(const tine_query *query, const tine_point *point)
@@ -356,6 +407,7 @@ TEXT(callstack_text)
 
 #define THREAD .level = TINE_KEY_CONTEXT, .details = TINE_BY_THREAD
 #define CPU .level = TINE_KEY_CONTEXT, .details = TINE_BY_CPU
+#define WAIT .level = TINE_KEY_CONTEXT, .details = TINE_BY_OBJECT
 #define CODE .level = TINE_KEY_CODE
 
 // clang-format off
@@ -380,6 +432,12 @@ const tine_key tine_keys[] = {
      .identity = package_identity, package_text, package_spelled},
     {"event", NULL, "Event", .level = TINE_KEY_CONTEXT,
      .identity = event_identity, event_text, NULL},
+    {"sync-obj", "sync-object", "Sync Object", WAIT, .trailing = {"sync-obj-type"},
+     object_identity, object_text, object_spelled},
+    {"sync-obj-type", "sync-object-type", "Object Type", WAIT,
+     .identity = object_kind_identity, object_kind_text, object_kind_spelled},
+    {"wait-impact", NULL, "Wait Impact", WAIT,
+     .identity = impact_identity, impact_text, NULL},
     {"module", NULL, "Module", CODE, .trailing = {"module-path"},
      module_identity, module_text, module_spelled},
     {"module-path", NULL, "Module Path", CODE,

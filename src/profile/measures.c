@@ -14,6 +14,14 @@ void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_bu
         details |= grouping->keys[i]->details;
     tine_query_sum(query, details, buckets);
 
+    index->lead = result->main_event;
+    bool is_about_waits = details & TINE_BY_OBJECT || query->wants_only_waits;
+    if (is_about_waits && result->waits.events[TINE_WAIT_TIME].index)
+        index->lead = result->waits.events[TINE_WAIT_TIME];
+    TINE_EACH (event, &result->events)
+        if (!tine_filters_pass_event(query->filters, index->lead))
+            index->lead = *event;
+
     index->of_event = tine_alloc(query->trace->events.count, sizeof *index->of_event);
     TINE_EACH (event, &result->events) {
         index->of_event[event->index] = (uint32_t)measures->count;

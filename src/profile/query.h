@@ -41,8 +41,10 @@ typedef struct {
     tine_path_id path; // Never the empty one.
     tine_thread_id thread;
     tine_event_id event;
+    tine_object_id object; // Into the result's `waits.objects`.
     uint16_t cpu;
     bool is_unsampled;
+    bool is_idle; // A wait that delayed no work.
 } tine_point;
 
 typedef struct {
@@ -89,6 +91,7 @@ size_t tine_query_function_count(const tine_query *query);
 enum tine_detail {
     TINE_BY_THREAD = 1 << 0,
     TINE_BY_CPU = 1 << 1,
+    TINE_BY_OBJECT = 1 << 2, // With `is_idle`. Only waits have these, so all else is left out.
 };
 
 typedef struct {
@@ -97,13 +100,26 @@ typedef struct {
 } tine_bucket;
 typedef TINE_VEC(tine_bucket) tine_buckets;
 
-// Sums the selected samples in one pass, and adds "[unsampled]" unless a filter leaves it out.
-// `details` holds tine_detail flags. The caller releases *out with TINE_RELEASE.
+// Sums the selected samples and waits in one pass, and adds "[unsampled]" unless a filter leaves it
+// out. `details` holds tine_detail flags. The caller releases *out with TINE_RELEASE.
 void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out);
 
 // For timelines. Whether sample `index` of the trace is selected, and if so where it was.
 bool tine_query_sample(tine_query *query, size_t index, tine_point *out);
 // The "[unsampled]" time that the selection keeps, which has no place in time. False if none.
 bool tine_query_unsampled(tine_query *query, tine_bucket *out);
+
+// The part of an interval that the selection keeps. The point's event is Wait Time or Inactive Time
+// for those states.
+typedef struct {
+    uint64_t start, end;
+    tine_point point;
+} tine_interval_part;
+
+// Whether any of interval `index` of the trace is selected. Filters of code and of events do not
+// apply to one that is running or unknown.
+bool tine_query_interval(tine_query *query, size_t index, tine_interval_part *out);
+// The thread and path that woke it, whatever the filters. False unless a thread of the target did.
+bool tine_query_waker(tine_query *query, size_t index, tine_point *out);
 
 #endif

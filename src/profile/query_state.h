@@ -28,6 +28,7 @@ struct tine_query {
     tine_selection selection; // Without its filters.
     tine_filters *filters;    // NULL if there are none.
     bool keeps_unsampled;
+    bool wants_only_waits; // A filter asks for something that only waits have.
 
     TINE_VEC(tine_site) sites;
     TINE_VEC(tine_path) paths;
@@ -77,6 +78,9 @@ tine_error *tine_filters_compile(tine_query *query, const tine_selection *select
                                  tine_progress *progress);
 bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
                                uint16_t event);
+bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu);
+bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event);
+bool tine_filters_pass_object(const tine_filters *filters, tine_object_id object, bool is_idle);
 bool tine_filters_pass_path(tine_query *query, tine_path_id path);
 void tine_filters_free(tine_filters *filters);
 
@@ -87,14 +91,20 @@ static inline bool tine_query_passes_context(const tine_query *query, size_t ind
     uint64_t begin = query->selection.begin, end = query->selection.end;
     if ((begin && samples->time[index] < begin) || (end && samples->time[index] >= end))
         return false;
-    return !query->filters || tine_filters_pass_context(query->filters, samples->thread[index],
-                                                        samples->cpu[index], samples->event[index]);
+    return !query->filters ||
+           (!query->wants_only_waits &&
+            tine_filters_pass_context(query->filters, samples->thread[index], samples->cpu[index],
+                                      samples->event[index]));
 }
+
+// sum_waits.c
+void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to);
 
 // measures.c
 // Where the sum of a point goes in a row.
 typedef struct {
     size_t count;
+    tine_event_id lead;          // What rows are ranked by.
     uint32_t *of_event, *of_cpu; // `of_cpu` is NULL without a split.
 } tine_measure_index;
 

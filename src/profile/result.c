@@ -27,7 +27,7 @@ bool tine_result_is_hardware(const tine_result *result, tine_event_id event)
     for (size_t i = 0; i < TINE_COUNT(plain); i++)
         if (strcmp(described->name, plain[i]) == 0)
             return false;
-    return described->unit == TINE_UNIT_EVENTS;
+    return described->unit == TINE_UNIT_EVENTS && !tine_waits_has_event(&result->waits, event);
 }
 
 static tine_event_id choose_main_event(const tine_result *result, const uint64_t *samples)
@@ -55,6 +55,8 @@ static void survey_samples(tine_result *result)
         samples[trace->samples.event[i]]++;
         ran[trace->samples.cpu[i]] = true;
     }
+    TINE_EACH (interval, &trace->intervals)
+        ran[interval->cpu] |= interval->cpu != TINE_CPU_UNKNOWN;
     for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++)
         if (ran[cpu])
             TINE_PUSH(&result->cpus, (uint16_t)cpu);
@@ -81,6 +83,10 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
     result->trace = trace;
     result->symbols = symbols;
     survey_samples(result);
+    tine_waits_survey(trace, symbols, &result->waits);
+    for (enum tine_wait_measure measure = 0; measure < TINE_WAIT_MEASURES; measure++)
+        if (result->waits.events[measure].index)
+            TINE_PUSH(&result->events, result->waits.events[measure]);
     return result;
 }
 
@@ -104,6 +110,7 @@ void tine_result_free(tine_result *result)
         return;
     TINE_RELEASE(&result->events);
     TINE_RELEASE(&result->cpus);
+    tine_waits_release(&result->waits);
     tine_symbols_free(result->symbols);
     tine_trace_free(result->trace);
     tine_manifest_free(result->manifest);

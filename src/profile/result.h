@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "profile/symbols.h"
+#include "profile/waits.h"
 #include "trace/manifest.h"
 
 // Read-only, so threads may share one.
@@ -18,8 +19,11 @@ typedef struct {
     uint64_t sampled;   // The weight of all its samples.
     uint64_t unsampled; // CPU time, by the system's accounts, that those do not cover.
 
-    TINE_VEC(tine_event_id) events; // The main one, then the others that have samples.
-    TINE_VEC(uint16_t) cpus;        // Those with samples, in order. TINE_CPU_UNKNOWN may be last.
+    // The main one, then the others that have samples, then the measures of waits.
+    TINE_VEC(tine_event_id) events;
+    TINE_VEC(uint16_t) cpus; // Those that ran the target, in order. TINE_CPU_UNKNOWN may be last.
+
+    tine_waits waits;
 } tine_result;
 
 // Copies `dir`. A live, unfinished or damaged result opens too. The caller owns *out.

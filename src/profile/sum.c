@@ -97,7 +97,8 @@ void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
 {
     counter c = {0};
     TINE_EXTEND(&c.tallies, 1);
-    for (size_t first = 0; first < query->trace->samples.count; first += BATCH) {
+    bool takes_samples = !(details & TINE_BY_OBJECT);
+    for (size_t first = 0; takes_samples && first < query->trace->samples.count; first += BATCH) {
         make_room(&c);
         count_batch(&c, query, first, details);
     }
@@ -115,6 +116,7 @@ void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
         if (tine_filters_pass_path(query, bucket.point.path))
             c.tallies.items[kept++].bucket = bucket;
     }
-    kept += tine_query_unsampled(query, &c.tallies.items[kept].bucket);
+    kept += takes_samples && tine_query_unsampled(query, &c.tallies.items[kept].bucket);
     *out = (tine_buckets){&c.tallies.items->bucket, kept, c.tallies.capacity};
+    tine_waits_sum(query, details, out);
 }

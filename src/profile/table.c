@@ -18,13 +18,13 @@ static size_t number_groups(tine_query *query, const tine_grouping *grouping,
 }
 
 // Returns the row of each group, for the caller to free.
-static uint32_t *rank_groups(const tine_query *query, const tine_buckets *buckets,
+static uint32_t *rank_groups(tine_event_id lead, const tine_buckets *buckets,
                              const uint32_t *groups, size_t count)
 {
     TINE_AUTO_FREE tine_ranked *ranked = tine_alloc(count, sizeof *ranked);
     for (size_t i = 0; i < buckets->count; i++) {
         ranked[groups[i]].index = groups[i];
-        if (buckets->items[i].point.event.index == query->result->main_event.index)
+        if (buckets->items[i].point.event.index == lead.index)
             ranked[groups[i]].weight += buckets->items[i].sum.weight;
     }
     tine_rank(ranked, count);
@@ -46,7 +46,7 @@ tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, t
     tine_error *err = tine_measures_check(count, index.count);
     if (err)
         return err;
-    TINE_AUTO_FREE uint32_t *rows = rank_groups(query, &buckets, groups, count);
+    TINE_AUTO_FREE uint32_t *rows = rank_groups(index.lead, &buckets, groups, count);
 
     TINE_EXTEND(&table->rows, count);
     TINE_EXTEND(&table->sums, count * index.count);

@@ -125,14 +125,15 @@ static tine_error *grow(builder *b, const tine_buckets *buckets, size_t measures
 }
 
 // Returns where each node goes so that it is followed by its subtree, for the caller to free.
-static uint32_t *arrange(const builder *b, const tine_buckets *buckets, const uint32_t *leaves)
+static uint32_t *arrange(const builder *b, tine_event_id lead, const tine_buckets *buckets,
+                         const uint32_t *leaves)
 {
     size_t count = b->nodes.count;
     TINE_AUTO_FREE uint64_t *weights = tine_alloc(count, sizeof *weights);
     TINE_AUTO_FREE uint32_t *sizes = tine_alloc(count, sizeof *sizes); // Of all that is below.
     TINE_AUTO_FREE uint32_t *starts = tine_alloc(count + 1, sizeof *starts);
     for (size_t i = 0; i < buckets->count; i++)
-        if (buckets->items[i].point.event.index == b->query->result->main_event.index)
+        if (buckets->items[i].point.event.index == lead.index)
             weights[leaves[i]] += buckets->items[i].sum.weight;
     for (size_t node = count - 1; node > 0; node--) {
         uint32_t parent = b->nodes.items[node].parent;
@@ -172,7 +173,7 @@ tine_error *tine_query_tree(tine_query *query, const tine_grouping *grouping, ti
     if (err)
         return err;
     tine_stacks_release(&b.children);
-    TINE_AUTO_FREE uint32_t *places = arrange(&b, &buckets, leaves);
+    TINE_AUTO_FREE uint32_t *places = arrange(&b, index.lead, &buckets, leaves);
 
     size_t count = b.nodes.count, width = index.count;
     TINE_EXTEND(&tree->nodes, count);

@@ -1,6 +1,7 @@
 #include "trace/columns.h"
 
 #include "base/os/clock.h"
+#include "trace/layout.h"
 
 // Ids are handed out in order of first use, so a new one is a short step above the highest so
 // far. An old one is written whole, which lets zstd find repeats.
@@ -162,5 +163,83 @@ void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
     }
     if (!c.failed)
         trace->samples.count = end;
+    *input = c;
+}
+
+// Most intervals start where the one before ended, as a collector hands over a thread's together.
+void tine_columns_put_intervals(tine_buffer *to, const tine_thread_interval *intervals,
+                                size_t count)
+{
+    const tine_thread_interval *end = intervals + count;
+    tine_buffer_varint(to, count);
+#define COLUMN(value)                                                      \
+    for (const tine_thread_interval *each = intervals; each < end; each++) \
+    tine_buffer_varint(to, value)
+    COLUMN(each->end - each->start);
+    for (size_t i = 0; i < count; i++)
+        tine_buffer_zigzag(to, intervals[i].start - (i ? intervals[i - 1].end : 0));
+    COLUMN(each->woken ? each->end - each->woken + 1 : 0);
+    COLUMN(each->thread.index);
+    COLUMN(each->state);
+    COLUMN(each->cpu);
+    COLUMN(each->count);
+    COLUMN(each->flags);
+    COLUMN(each->quality);
+    COLUMN(each->stack.index);
+    COLUMN(each->object.index);
+    COLUMN(each->waker.index);
+    COLUMN(each->waker_stack.index);
+#undef COLUMN
+}
+
+void tine_columns_get_intervals(tine_cursor *input, tine_trace *trace)
+{
+    enum {
+        COLUMNS = 13
+    };
+    const uint64_t latest = (uint64_t)1 << 62;
+    tine_cursor c = *input;
+    size_t count = tine_cursor_count(&c);
+    if (count > tine_cursor_left(&c) / COLUMNS ||
+        trace->intervals.count + count > TINE_INTERVAL_LIMIT) {
+        input->failed = true;
+        return;
+    }
+    TINE_RESERVE(&trace->intervals, count);
+    tine_thread_interval *first = trace->intervals.items + trace->intervals.count;
+#define COLUMN for (tine_thread_interval *each = first; each < first + count; each++)
+    COLUMN each->end = tine_cursor_below(&c, latest);
+    COLUMN
+    {
+        each->start = tine_cursor_zigzag(&c) + (each > first ? each[-1].end : 0);
+        each->end += each->start;
+        c.failed |= each->start >= latest;
+    }
+    COLUMN
+    {
+        uint64_t code = tine_cursor_below(&c, each->end - each->start + 2);
+        each->woken = code ? each->end + 1 - code : 0;
+    }
+    COLUMN each->thread.index = (uint32_t)tine_cursor_below(&c, trace->threads.count);
+    COLUMN
+    {
+        uint64_t state = tine_cursor_varint(&c);
+        each->state = (uint8_t)(state < TINE_STATES ? state : TINE_STATE_UNKNOWN);
+    }
+    COLUMN each->cpu = (uint16_t)tine_cursor_below(&c, TINE_CPU_UNKNOWN + 1);
+    COLUMN each->count = (uint32_t)tine_cursor_below(&c, UINT32_MAX);
+    COLUMN each->flags = (uint8_t)(tine_cursor_varint(&c) & TINE_INTERVAL_STORED_FLAGS);
+    COLUMN
+    {
+        uint64_t quality = tine_cursor_varint(&c);
+        each->quality = (uint8_t)(quality < TINE_STACK_QUALITIES ? quality : TINE_STACK_CUT);
+    }
+    COLUMN each->stack.index = (uint32_t)tine_cursor_below(&c, trace->stacks.count);
+    COLUMN each->object.index = (uint32_t)tine_cursor_below(&c, trace->objects.count);
+    COLUMN each->waker.index = (uint32_t)tine_cursor_below(&c, trace->threads.count);
+    COLUMN each->waker_stack.index = (uint32_t)tine_cursor_below(&c, trace->stacks.count);
+#undef COLUMN
+    if (!c.failed)
+        trace->intervals.count += count;
     *input = c;
 }

@@ -188,6 +188,12 @@ static void date_samples(dater *d)
     for (size_t i = 0; i < samples->count && d->budget && d->added_stacks.count < ADDED_STACK_LIMIT;
          i++)
         samples->stack[i].index = stack_at(d, samples->stack[i].index, samples->time[i]);
+    TINE_EACH (each, &d->trace->intervals) {
+        if (!d->budget || d->added_stacks.count >= ADDED_STACK_LIMIT)
+            break;
+        each->stack.index = stack_at(d, each->stack.index, each->start);
+        each->waker_stack.index = stack_at(d, each->waker_stack.index, each->woken);
+    }
 }
 
 void tine_trace_date_names(tine_trace *trace)
@@ -195,8 +201,8 @@ void tine_trace_date_names(tine_trace *trace)
     if (!trace->names.count)
         return;
     dater d = {.trace = trace,
-               .budget = WORK_PER_ITEM *
-                         (trace->samples.count + trace->stacks.count + trace->frames.count)};
+               .budget = WORK_PER_ITEM * (trace->samples.count + trace->intervals.count +
+                                          trace->stacks.count + trace->frames.count)};
     find_tenancies(&d);
     if (d.tenancies.count) {
         if (name_frames(&d))

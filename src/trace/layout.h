@@ -23,6 +23,9 @@ enum tine_block {
     TINE_BLOCK_NOTE = TINE_OPTIONAL(11),
     TINE_BLOCK_CPU = TINE_OPTIONAL(12),
     TINE_BLOCK_NAME = TINE_OPTIONAL(13),
+    TINE_BLOCK_OBJECT = TINE_OPTIONAL(14),
+    TINE_BLOCK_INTERVALS = TINE_OPTIONAL(15),
+    TINE_BLOCK_WAKE_DELAY = TINE_OPTIONAL(16),
 };
 
 // The tables with ids, in the order of TINE_BLOCK_FIRST_IDS.
@@ -33,14 +36,16 @@ enum tine_id_table {
     TINE_IDS_PROCESSES,
     TINE_IDS_THREADS,
     TINE_IDS_EVENTS,
+    TINE_IDS_OBJECTS,
     TINE_ID_TABLES,
 };
 
 // Ids that each table may hold.
-#define TINE_ID_LIMITS                                             \
-    {                                                              \
-        1u << 22, 1u << 26, 1u << 28, 1u << 24, 1u << 24, 1u << 16 \
+#define TINE_ID_LIMITS                                                       \
+    {                                                                        \
+        1u << 22, 1u << 26, 1u << 28, 1u << 24, 1u << 24, 1u << 16, 1u << 24 \
     }
 #define TINE_SAMPLE_LIMIT (1u << 29)
+#define TINE_INTERVAL_LIMIT (1u << 27)
 
 #endif

@@ -3,6 +3,7 @@
 #include "trace/columns.h"
 #include "trace/generated.h"
 #include "trace/layout.h"
+#include "trace/lives.h"
 #include "trace/result_dir.h"
 #include "trace/trace.h"
 
@@ -46,6 +47,8 @@ static void fill_tables(tine_trace *trace, const uint32_t counts[TINE_ID_TABLES]
         TINE_PUSH(&trace->threads, (tine_thread){.name = ""});
     while (trace->events.count < counts[TINE_IDS_EVENTS])
         TINE_PUSH(&trace->events, (tine_event){.name = ""});
+    while (trace->objects.count < counts[TINE_IDS_OBJECTS])
+        TINE_PUSH(&trace->objects, (tine_wait_object){.name = ""});
 }
 
 static void count_tables(const tine_trace *trace, size_t counts[TINE_ID_TABLES])
@@ -56,6 +59,7 @@ static void count_tables(const tine_trace *trace, size_t counts[TINE_ID_TABLES])
     counts[TINE_IDS_PROCESSES] = trace->processes.count;
     counts[TINE_IDS_THREADS] = trace->threads.count;
     counts[TINE_IDS_EVENTS] = trace->events.count;
+    counts[TINE_IDS_OBJECTS] = trace->objects.count;
 }
 
 static void read_first_ids(tine_cursor *c, tine_trace *trace)
@@ -68,7 +72,9 @@ static void read_first_ids(tine_cursor *c, tine_trace *trace)
     uint32_t first[TINE_ID_TABLES];
     count_tables(trace, known);
     for (size_t table = 0; table < TINE_ID_TABLES; table++) {
-        first[table] = (uint32_t)tine_cursor_below(c, (uint64_t)id_limits[table] + 1);
+        bool is_absent = table == TINE_IDS_OBJECTS && !tine_cursor_left(c);
+        first[table] =
+            is_absent ? 1 : (uint32_t)tine_cursor_below(c, (uint64_t)id_limits[table] + 1);
         c->failed |= first[table] < known[table];
         c->failed |= first[table] > known[table] && first[table] / IDS_IN_A_BYTE > trace->size;
         c->failed |= first[table] > known[table] && !trace->damaged_bytes;
@@ -127,6 +133,29 @@ static void read_event(tine_cursor *c, tine_trace *trace)
     event.period = tine_cursor_varint(c);
     if (!c->failed)
         TINE_PUSH(&trace->events, event);
+}
+
+static void read_object(tine_cursor *c, tine_trace *trace)
+{
+    tine_wait_object object;
+    object.kind = get_enum(c, TINE_OBJECT_KINDS - 1, TINE_OBJECT_UNKNOWN);
+    object.process.index = (uint32_t)tine_cursor_below(c, trace->processes.count);
+    object.address = tine_cursor_varint(c);
+    object.module.index = (uint32_t)tine_cursor_below(c, trace->modules.count);
+    object.link_address = tine_cursor_varint(c);
+    object.name = get_text(c, trace);
+    if (!c->failed)
+        TINE_PUSH(&trace->objects, object);
+}
+
+static void read_wake_delay(tine_cursor *c, tine_trace *trace)
+{
+    tine_wake_delay delay;
+    delay.time = tine_cursor_varint(c);
+    delay.delay = tine_cursor_varint(c);
+    delay.thread.index = (uint32_t)tine_cursor_below(c, trace->threads.count);
+    if (!c->failed)
+        TINE_PUSH(&trace->wake_delays, delay);
 }
 
 static void read_loss(tine_cursor *c, tine_trace *trace)
@@ -218,6 +247,9 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_NOTE] = read_note,
     [TINE_BLOCK_CPU] = read_cpu,
     [TINE_BLOCK_NAME] = read_name,
+    [TINE_BLOCK_OBJECT] = read_object,
+    [TINE_BLOCK_INTERVALS] = tine_columns_get_intervals,
+    [TINE_BLOCK_WAKE_DELAY] = read_wake_delay,
 };
 
 static tine_error *check_limits(const tine_trace *trace)
@@ -238,7 +270,8 @@ static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part, 
     while (tine_cursor_left(payload)) {
         uint64_t type = tine_cursor_varint(payload);
         tine_cursor body = tine_cursor_over(tine_cursor_blob(payload));
-        if (payload->failed || (type == TINE_BLOCK_SAMPLES && part == TINE_TRACE_WITHOUT_SAMPLES))
+        bool is_bulk = type == TINE_BLOCK_SAMPLES || type == TINE_BLOCK_INTERVALS;
+        if (payload->failed || (is_bulk && part == TINE_TRACE_WITHOUT_SAMPLES))
             continue;
         if (type < TINE_COUNT(block_readers) && block_readers[type]) {
             block_readers[type](&body, trace);
@@ -267,6 +300,12 @@ static void mark_damaged_stacks(tine_trace *trace)
     for (size_t i = 0; i < trace->samples.count; i++)
         if (damaged[trace->samples.stack[i].index])
             trace->samples.quality[i] = TINE_STACK_DAMAGED;
+    TINE_EACH (interval, &trace->intervals) {
+        if (damaged[interval->stack.index])
+            interval->quality = TINE_STACK_DAMAGED;
+        if (damaged[interval->waker_stack.index])
+            interval->flags |= TINE_INTERVAL_WAKER_TRUNCATED;
+    }
 }
 
 tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_trace **out)
@@ -275,7 +314,7 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
     TINE_AUTO_CODEC codec = {0};
     TINE_AUTO_BUFFER unpacked = {0};
     trace->size = bytes.size;
-    fill_tables(trace, (const uint32_t[TINE_ID_TABLES]){1, 1, 1, 1, 1, 1});
+    fill_tables(trace, (const uint32_t[TINE_ID_TABLES]){1, 1, 1, 1, 1, 1, 1});
 
     for (tine_cursor input = tine_cursor_over(bytes); tine_cursor_left(&input);) {
         size_t start = input.pos;
@@ -293,6 +332,7 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
     if (trace->damaged_bytes)
         mark_damaged_stacks(trace);
     tine_trace_date_names(trace);
+    tine_trace_arrange_lives(trace);
     *out = TINE_TAKE(trace);
     return NULL;
 }
@@ -324,6 +364,10 @@ void tine_trace_free(tine_trace *trace)
         trace->processes.items,
         trace->threads.items,
         trace->events.items,
+        trace->objects.items,
+        trace->intervals.items,
+        trace->first_intervals,
+        trace->wake_delays.items,
         trace->losses.items,
         trace->marks.items,
         trace->notes.items,

@@ -14,6 +14,7 @@ typedef struct { uint32_t index; } tine_stack_id; // 0 is the empty stack.
 typedef struct { uint32_t index; } tine_process_id;
 typedef struct { uint32_t index; } tine_thread_id;
 typedef struct { uint32_t index; } tine_event_id;
+typedef struct { uint32_t index; } tine_object_id;
 // clang-format on
 
 // The values of these enumerations are stored: add to the end.
@@ -145,7 +146,86 @@ typedef struct {
     enum tine_stack_quality quality;
 } tine_sample;
 
-// Samples that the kernel took, or was due to take, and could not deliver.
+enum tine_object_kind {
+    TINE_OBJECT_UNKNOWN,
+    TINE_OBJECT_FUTEX, // A word of memory, in a kind of lock that is not known.
+    TINE_OBJECT_MUTEX,
+    TINE_OBJECT_RW_LOCK,
+    TINE_OBJECT_CONDITION,
+    TINE_OBJECT_SEMAPHORE,
+    TINE_OBJECT_BARRIER,
+    TINE_OBJECT_JOIN,
+    TINE_OBJECT_SLEEP,
+    TINE_OBJECT_FILE,
+    TINE_OBJECT_SOCKET,
+    TINE_OBJECT_PIPE,
+    TINE_OBJECT_POLL,
+    TINE_OBJECT_CHILD,
+    TINE_OBJECT_SIGNAL,
+    TINE_OBJECT_FAULT, // No system call: a page fault, or a stop.
+    TINE_OBJECT_CALL,  // Any other system call.
+    TINE_OBJECT_KINDS,
+};
+
+// What a thread waited on, as far as its system call tells.
+typedef struct {
+    enum tine_object_kind kind;
+    tine_process_id process; // 0 for what processes share: a file, or sleep.
+    uint64_t address;        // Of the word waited on; 0 if there is none.
+    tine_module_id module;   // If that word is in a module's own data; else 0.
+    uint64_t link_address;   // Its place there.
+    const char *name;        // A path, a peer or a call. May be empty.
+} tine_wait_object;
+
+enum tine_thread_state {
+    TINE_STATE_UNKNOWN, // The records of its switches were lost.
+    TINE_STATE_RUNNING,
+    TINE_STATE_READY,   // Preempted, or new and yet to run.
+    TINE_STATE_BLOCKED, // From giving up the CPU until it next runs.
+    TINE_STATES,
+};
+
+enum tine_interval_flag {
+    // From a look at the thread now and then: the length is a sum, and the place in time is a
+    // guess.
+    TINE_INTERVAL_SAMPLED = 1 << 0,
+    TINE_INTERVAL_WAKER_TRUNCATED = 1 << 1, // `waker_stack` lacks its outer frames.
+    TINE_INTERVAL_BY_INTERRUPT = 1 << 2,    // A timer or a device woke it.
+    TINE_INTERVAL_STORED_FLAGS = (1 << 6) - 1,
+    // These two are worked out when a result is opened.
+    TINE_INTERVAL_BORROWED = 1 << 6, // The stack and object are those of a similar interval.
+    TINE_INTERVAL_IDLE = 1 << 7,     // The thread had no work, so the wait delayed none.
+};
+
+// A stretch of one thread's life in one state.
+typedef struct {
+    uint64_t start, end;
+    uint64_t woken; // When it could run again, from `start` to `end`; 0 if unknown.
+    tine_thread_id thread;
+    tine_stack_id stack; // Where it left the CPU; 0 if unknown, and while it runs.
+    tine_object_id object;
+    // Who woke or created it. With `woken` set, 0 is an interrupt or a thread outside the target.
+    tine_thread_id waker;
+    tine_stack_id waker_stack;
+    // How often the thread entered this state: 1, or any number if sampled. With 0 it is the rest
+    // of the interval before.
+    uint32_t count;
+    uint16_t cpu;  // That it ran on, or left.
+    uint8_t state; // enum tine_thread_state
+    uint8_t quality;
+    uint8_t flags;
+} tine_thread_interval;
+
+// Time between a thread's wake-ups and its running, where only the sum is known.
+typedef struct {
+    uint64_t time, delay; // Since the thread's last such record.
+    tine_thread_id thread;
+} tine_wake_delay;
+
+// Samples that the kernel took, or was due to take, and could not deliver. Lost records of waits
+// have events of their own, with these names.
+#define TINE_EVENT_SWITCHES "switch-records"
+#define TINE_EVENT_WAIT_STACKS "wait-stacks"
 typedef struct {
     uint64_t time, count;
     tine_event_id event;

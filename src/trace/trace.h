@@ -26,8 +26,14 @@ typedef struct {
     TINE_VEC(tine_process) processes;
     TINE_VEC(tine_thread) threads;
     TINE_VEC(tine_event) events;
+    TINE_VEC(tine_wait_object) objects;
 
     tine_samples samples;
+    // By thread, then by time. A thread's intervals never overlap, and cover its life but for
+    // pauses and damage. Empty unless switches were recorded.
+    TINE_VEC(tine_thread_interval) intervals;
+    size_t *first_intervals; // Of each thread, and one past the last.
+    TINE_VEC(tine_wake_delay) wake_delays;
     TINE_VEC(tine_loss) losses;
     TINE_VEC(tine_mark) marks;
     TINE_VEC(tine_note) notes;
@@ -43,6 +49,20 @@ typedef struct {
 
     tine_arena arena;
 } tine_trace;
+
+typedef struct {
+    const tine_thread_interval *items;
+    size_t count;
+} tine_thread_life;
+
+// The thread starts with the first of these and ends with the last, as far as the collection saw.
+static inline tine_thread_life tine_trace_life(const tine_trace *trace, tine_thread_id thread)
+{
+    if (!trace->intervals.count)
+        return (tine_thread_life){0};
+    const size_t *first = &trace->first_intervals[thread.index];
+    return (tine_thread_life){trace->intervals.items + first[0], first[1] - first[0]};
+}
 
 enum tine_trace_part {
     TINE_TRACE_WHOLE,

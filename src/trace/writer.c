@@ -31,6 +31,7 @@ struct tine_writer {
     tine_buffer blocks;
     TINE_VEC(tine_frame) frames;
     TINE_VEC(tine_sample) samples;
+    TINE_VEC(tine_thread_interval) intervals;
 
     tine_buffer body; // Of the block being built.
 };
@@ -64,6 +65,7 @@ void tine_writer_free(tine_writer *writer)
     TINE_RELEASE(&writer->blocks);
     TINE_RELEASE(&writer->frames);
     TINE_RELEASE(&writer->samples);
+    TINE_RELEASE(&writer->intervals);
     TINE_RELEASE(&writer->body);
     free(writer);
 }
@@ -98,6 +100,10 @@ static void build_payload(tine_writer *writer, tine_buffer *payload)
         tine_columns_put_samples(&writer->body, writer->samples.items, writer->samples.count);
         close_block(writer, TINE_BLOCK_SAMPLES, payload);
     }
+    if (writer->intervals.count) {
+        tine_columns_put_intervals(&writer->body, writer->intervals.items, writer->intervals.count);
+        close_block(writer, TINE_BLOCK_INTERVALS, payload);
+    }
 }
 
 // A trace that the reader would refuse must not be written.
@@ -107,7 +113,8 @@ static bool is_within_limits(const tine_writer *writer, size_t payload_size)
     for (size_t table = 0; table < TINE_ID_TABLES; table++)
         if (writer->next_id[table] > limits[table])
             return false;
-    return writer->counts.samples <= TINE_SAMPLE_LIMIT && payload_size <= TINE_CHUNK_LIMIT;
+    return writer->counts.samples <= TINE_SAMPLE_LIMIT &&
+           writer->counts.intervals <= TINE_INTERVAL_LIMIT && payload_size <= TINE_CHUNK_LIMIT;
 }
 
 static void write_chunk(tine_writer *writer)
@@ -123,12 +130,14 @@ static void write_chunk(tine_writer *writer)
         } else {
             writer->failure = tine_error_new(
                 TINE_LIMIT,
-                "the trace has reached the most samples, stacks or threads that a result can hold");
+                "the trace has reached the most samples, switches, stacks or threads that a result "
+                "can hold");
         }
         writer->counts.bytes += writer->failure ? 0 : chunk.count;
     }
     memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
-    writer->blocks.count = writer->frames.count = writer->samples.count = 0;
+    writer->blocks.count = writer->frames.count = writer->samples.count = writer->intervals.count =
+        0;
     if (writer->most_stacks && writer->stacks.nodes.count > writer->most_stacks)
         tine_stacks_forget(&writer->stacks);
 }
@@ -248,6 +257,20 @@ void tine_writer_update_thread(tine_writer *writer, tine_thread_id id, const tin
     put_thread(writer, id, thread);
 }
 
+tine_object_id tine_writer_object(tine_writer *writer, const tine_wait_object *object)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_object_id id = {writer->next_id[TINE_IDS_OBJECTS]++};
+    tine_buffer_varint(body, object->kind);
+    tine_buffer_varint(body, object->process.index);
+    tine_buffer_varint(body, object->address);
+    tine_buffer_varint(body, object->module.index);
+    tine_buffer_varint(body, object->link_address);
+    tine_buffer_text(body, object->name);
+    end_record(writer, TINE_BLOCK_OBJECT);
+    return id;
+}
+
 tine_frame_id tine_writer_frame(tine_writer *writer, tine_frame frame)
 {
     pthread_mutex_lock(&writer->lock);
@@ -281,6 +304,26 @@ void tine_writer_sample(tine_writer *writer, const tine_sample *sample)
     if (writer->samples.count >= SAMPLES_IN_A_CHUNK)
         write_chunk(writer);
     pthread_mutex_unlock(&writer->lock);
+}
+
+void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *intervals, size_t count)
+{
+    pthread_mutex_lock(&writer->lock);
+    for (size_t i = 0; i < count; i++)
+        TINE_PUSH(&writer->intervals, intervals[i]);
+    writer->counts.intervals += count;
+    if (writer->intervals.count >= SAMPLES_IN_A_CHUNK)
+        write_chunk(writer);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void tine_writer_wake_delay(tine_writer *writer, const tine_wake_delay *delay)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, delay->time);
+    tine_buffer_varint(body, delay->delay);
+    tine_buffer_varint(body, delay->thread.index);
+    end_record(writer, TINE_BLOCK_WAKE_DELAY);
 }
 
 void tine_writer_loss(tine_writer *writer, const tine_loss *loss)

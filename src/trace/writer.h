@@ -25,7 +25,7 @@ void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks);
 tine_error *tine_writer_flush(tine_writer *writer);
 
 typedef struct {
-    uint64_t bytes, samples, lost;
+    uint64_t bytes, samples, intervals, lost;
 } tine_writer_counts;
 tine_writer_counts tine_writer_count(tine_writer *writer);
 
@@ -34,6 +34,7 @@ tine_event_id tine_writer_event(tine_writer *writer, const tine_event *event);
 tine_module_id tine_writer_module(tine_writer *writer, const tine_module *module);
 tine_process_id tine_writer_process(tine_writer *writer, const tine_process *process);
 tine_thread_id tine_writer_thread(tine_writer *writer, const tine_thread *thread);
+tine_object_id tine_writer_object(tine_writer *writer, const tine_wait_object *object);
 
 // Replace the description, for the whole of its life.
 void tine_writer_update_process(tine_writer *writer, tine_process_id id,
@@ -52,6 +53,10 @@ void tine_writer_mark(tine_writer *writer, const tine_mark *mark);
 void tine_writer_note(tine_writer *writer, const tine_note *note);
 void tine_writer_cpu(tine_writer *writer, const tine_cpu *cpu);
 void tine_writer_name(tine_writer *writer, const tine_given_name *name);
+void tine_writer_wake_delay(tine_writer *writer, const tine_wake_delay *delay);
+// Each thread's in order of time.
+void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *intervals,
+                           size_t count);
 // A finished trace ends with totals whose `ending` is set.
 void tine_writer_totals(tine_writer *writer, const tine_totals *totals);
 

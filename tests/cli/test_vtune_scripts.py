@@ -81,7 +81,6 @@ def test_the_old_names_attach(links, folder):
     [
         ("-c memory-access -knob analyze-mem-objects=true -r R -- true", "memory-access"),
         ("-collect uarch-exploration -target-pid 1", "uarch-exploration"),
-        ("--collect threading -knob sampling-and-waits=hw -- true", "threading"),
         ("-collect memory-access -start-paused -resume-after=0.12 -- true", "memory-access"),
         (
             "-collect general-exploration -search-dir D -call-stack-mode all -trace-mpi"
@@ -89,7 +88,7 @@ def test_the_old_names_attach(links, folder):
             "uarch-exploration",
         ),
         ("-r R -collect-with runsa -knob event-config=CYCLES:sa=1000 -target-pid 1", "runsa"),
-        ("-collect locksandwaits true", "threading"),
+        ("-collect io true", "io"),
     ],
 )
 def test_other_analyses_parse_and_are_said_to_be_absent(vtune, folder, line, analysis):

@@ -1,0 +1,47 @@
+// The knobs of every analysis that samples CPU time.
+#ifndef TINE_ANALYSIS_SAMPLING_H
+#define TINE_ANALYSIS_SAMPLING_H
+
+#include "analysis/analysis.h"
+
+// The choices of `collector` and `sampling-scope` are in the order of their enumerations.
+// clang-format off
+#define TINE_SAMPLING_KNOBS \
+    {.name = "sampling-interval", \
+     .kind = TINE_PARAMETER_NUMBER, \
+     .placeholder = "MS", \
+     .choices = TINE_CHOICES("auto"), \
+     .least = 0.01, \
+     .most = 1000, \
+     .help = "CPU time between samples, in milliseconds, from 0.01 to 1000; auto is 1, or 5 " \
+             "with ptrace", \
+     .fallback = "auto"}, \
+    {.name = "enable-stack-collection", .help = "record call stacks", .fallback = "true"}, \
+    {.name = "stack-size", \
+     .kind = TINE_PARAMETER_INTEGER, \
+     .placeholder = "BYTES", \
+     .most = 65528, \
+     .help = "how much of the stack to copy with each sample, 65528 at most; 0 lets tine choose", \
+     .fallback = "0"}, \
+    {.name = "collector", \
+     .kind = TINE_PARAMETER_CHOICE, \
+     .choices = TINE_CHOICES("auto", "perf", "ptrace"), \
+     .help = "how to take samples; auto is perf_event where that is permitted", \
+     .fallback = "auto"}, \
+    {.name = "sampling-scope", \
+     .kind = TINE_PARAMETER_CHOICE, \
+     .choices = TINE_CHOICES("auto", "thread", "cpu"), \
+     .help = "run the timers in each thread, or on each CPU, which needs privilege and sees the " \
+             "shortest tasks too", \
+     .fallback = "auto"}, \
+    {.name = "drain-threads", \
+     .kind = TINE_PARAMETER_INTEGER, \
+     .placeholder = "N", \
+     .most = 1024, \
+     .help = "threads that unwind samples; 0 lets tine choose", \
+     .fallback = "0"}
+// clang-format on
+
+void tine_sampling_fill_plan(const tine_analysis_setup *setup, tine_plan *plan);
+
+#endif

@@ -1,0 +1,37 @@
+#include "analysis/sampling.h"
+
+static const tine_parameter knobs[] = {
+    TINE_SAMPLING_KNOBS,
+    {.name = "wait-stacks",
+     .kind = TINE_PARAMETER_CHOICE,
+     .choices = TINE_CHOICES("auto", "polled"),
+     .help = "auto takes a stack at every switch and wake-up where privilege allows; polled only "
+             "looks at blocked threads now and then, which costs the target less",
+     .fallback = "auto"},
+    {.name = "sampling-and-waits",
+     .kind = TINE_PARAMETER_CHOICE,
+     .choices = TINE_CHOICES("sw", "hw"),
+     .needless = "waits always come from the scheduler, and samples from a timer",
+     .fallback = "sw"},
+    {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
+    {.name = "analyze-openmp", .refusal = "OpenMP regions are not recorded", .fallback = "false"},
+    {0},
+};
+
+static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress, tine_plan *plan)
+{
+    (void)progress;
+    tine_sampling_fill_plan(setup, plan);
+    plan->waits =
+        tine_analysis_knob(setup, "wait-stacks").integer ? TINE_WAITS_POLLED : TINE_WAITS_BEST;
+}
+
+const tine_analysis tine_analysis_threading = {
+    .name = "threading",
+    .suffix = "tr",
+    .summary = "why cores are idle: who waits, on what, and for how long",
+    .knobs = knobs,
+    .old_names =
+        (const tine_old_name[]){{"concurrency", "cc", NULL}, {"locksandwaits", "lw", NULL}, {0}},
+    .fill_plan = fill_plan,
+};

@@ -1,0 +1,63 @@
+#include "profile/waits.h"
+
+#include "profile/waits_parts.h"
+
+static void add_event(tine_trace *trace, tine_waits *waits, enum tine_wait_measure measure)
+{
+    static const tine_event events[TINE_WAIT_MEASURES] = {
+        [TINE_WAIT_TIME] = {"Wait Time", TINE_UNIT_NANOSECONDS, 0},
+        [TINE_WAIT_COUNT] = {"Wait Count", TINE_UNIT_EVENTS, 0},
+        [TINE_INACTIVE_TIME] = {"Inactive Time", TINE_UNIT_NANOSECONDS, 0},
+        [TINE_WAKE_DELAY] = {"Wake-up Delay", TINE_UNIT_NANOSECONDS, 0},
+    };
+    waits->events[measure].index = (uint32_t)trace->events.count;
+    TINE_PUSH(&trace->events, events[measure]);
+}
+
+static void add_up(const tine_trace *trace, tine_waits *waits)
+{
+    tine_wait_totals *totals = &waits->totals;
+    TINE_EACH (each, &trace->intervals) {
+        uint64_t length = each->end - each->start;
+        totals->states[each->state] += length;
+        waits->is_sampled |= each->flags & TINE_INTERVAL_SAMPLED;
+        if (each->state != TINE_STATE_BLOCKED)
+            continue;
+        waits->has_wakers |= each->woken != 0;
+        totals->wait_count += each->count;
+        totals->idle += each->flags & TINE_INTERVAL_IDLE ? length : 0;
+        totals->borrowed += each->flags & TINE_INTERVAL_BORROWED ? length : 0;
+        totals->unplaced += each->stack.index ? 0 : length;
+        totals->truncated += tine_stack_is_truncated(each->quality) ? length : 0;
+    }
+    TINE_EACH (loss, &trace->losses) {
+        const char *name = trace->events.items[loss->event.index].name;
+        waits->lost_switches += strcmp(name, TINE_EVENT_SWITCHES) == 0 ? loss->count : 0;
+        waits->lost_stacks += strcmp(name, TINE_EVENT_WAIT_STACKS) == 0 ? loss->count : 0;
+    }
+}
+
+void tine_waits_survey(tine_trace *trace, const tine_symbols *symbols, tine_waits *out)
+{
+    *out = (tine_waits){.is_recorded = trace->intervals.count > 0};
+    tine_waits_name_objects(trace, symbols, out);
+    add_up(trace, out);
+    if (!out->is_recorded)
+        return;
+    add_event(trace, out, TINE_WAIT_TIME);
+    add_event(trace, out, TINE_WAIT_COUNT);
+    add_event(trace, out, TINE_INACTIVE_TIME);
+    if (out->has_wakers)
+        add_event(trace, out, TINE_WAKE_DELAY);
+}
+
+void tine_waits_release(tine_waits *waits)
+{
+    TINE_RELEASE(&waits->objects);
+    tine_arena_release(&waits->arena);
+}
+
+bool tine_waits_has_event(const tine_waits *waits, tine_event_id event)
+{
+    return waits->is_recorded && event.index >= waits->events[TINE_WAIT_TIME].index;
+}
