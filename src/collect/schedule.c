@@ -22,6 +22,16 @@ bool tine_schedule_is_paused(tine_schedule *schedule, uint64_t time)
     return passed % 2;
 }
 
+uint64_t tine_schedule_next_switch(tine_schedule *schedule, uint64_t time)
+{
+    pthread_mutex_lock(&schedule->lock);
+    uint64_t next = UINT64_MAX;
+    for (size_t i = schedule->switches.count; i && schedule->switches.items[i - 1] > time; i--)
+        next = schedule->switches.items[i - 1];
+    pthread_mutex_unlock(&schedule->lock);
+    return next;
+}
+
 uint64_t tine_schedule_paused_until(tine_schedule *schedule, uint64_t time)
 {
     pthread_mutex_lock(&schedule->lock);

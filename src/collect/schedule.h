@@ -18,6 +18,8 @@ void tine_schedule_release(tine_schedule *schedule);
 // Pauses or resumes at `time`, which is no earlier than the last switch.
 void tine_schedule_switch(tine_schedule *schedule, uint64_t time);
 bool tine_schedule_is_paused(tine_schedule *schedule, uint64_t time);
+// The first pause or resumption after `time`; UINT64_MAX if there is none yet.
+uint64_t tine_schedule_next_switch(tine_schedule *schedule, uint64_t time);
 uint64_t tine_schedule_paused_until(tine_schedule *schedule, uint64_t time);
 
 #endif

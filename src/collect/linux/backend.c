@@ -6,6 +6,29 @@ void tine_job_note(const tine_job *job, const char *text, const char *remedy)
     tine_progress_notice(job->progress, "%s%s%s", text, remedy ? "; " : "", remedy ? remedy : "");
 }
 
+void tine_job_write_intervals(tine_job *job, const tine_interval_list *intervals)
+{
+    if (!intervals->count)
+        return;
+    uint64_t start = intervals->items[0].start, end = intervals->items[intervals->count - 1].end;
+    if (!tine_schedule_is_paused(&job->schedule, start) &&
+        tine_schedule_next_switch(&job->schedule, start) >= end) {
+        tine_writer_intervals(job->writer, intervals->items, intervals->count);
+        return;
+    }
+    TINE_EACH (whole, intervals) {
+        for (tine_thread_interval part = *whole; part.start < whole->end; part.start = part.end) {
+            part.end = TINE_MIN(tine_schedule_next_switch(&job->schedule, part.start), whole->end);
+            part.count = part.start == whole->start ? whole->count : 0;
+            bool has_wake = whole->woken >= part.start && whole->woken <= part.end;
+            part.woken = has_wake ? whole->woken : 0;
+            part.waker.index = has_wake ? whole->waker.index : 0;
+            if (!tine_schedule_is_paused(&job->schedule, part.start))
+                tine_writer_intervals(job->writer, &part, 1);
+        }
+    }
+}
+
 static tine_error *join_refusals(tine_error *perf, const tine_error *ptrace)
 {
     tine_error *err =

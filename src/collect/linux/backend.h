@@ -22,7 +22,8 @@ typedef struct {
     tine_writer *writer;
     tine_modules *modules;
     tine_schedule schedule;
-    uint64_t origin; // The monotonic time of time 0, set just before the back end starts.
+    uint64_t origin;      // The monotonic time of time 0, set just before the back end starts.
+    _Atomic uint64_t end; // In the trace's time; 0 until just before the back end is closed.
     atomic_bool
         has_begun; // A launched target is the user's program by now, and no longer our fork.
 } tine_job;
@@ -35,6 +36,10 @@ static inline uint64_t tine_job_time(const tine_job *job, uint64_t monotonic)
 
 // Tells the user now, and whoever reads the result later. `remedy` may be NULL.
 void tine_job_note(const tine_job *job, const char *text, const char *remedy);
+
+typedef TINE_VEC(tine_thread_interval) tine_interval_list;
+// Writes one thread's intervals, less whatever falls in a pause.
+void tine_job_write_intervals(tine_job *job, const tine_interval_list *intervals);
 
 // The start of each back end's own state.
 typedef struct {

@@ -269,6 +269,7 @@ static void conclude(recording *r)
     tine_collection *collection = r->collection;
     tine_child *child = &collection->child;
     uint64_t end = elapsed(r);
+    atomic_store(&r->job->end, end);
     take_stock(r);
     collection->backend->close(TINE_TAKE(collection->sampler));
     if (collection->listener >= 0)

@@ -17,11 +17,14 @@ void tine_changes_init(tine_changes *changes, tine_job *job, tine_perf_events *e
         .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .awaited_pid = job->target.kind == TINE_TARGET_LAUNCH ? job->target.pid : 0,
     };
+    if (job->plan->waits)
+        tine_tasks_report_to(changes->tasks, &changes->lives);
 }
 
 void tine_changes_release(tine_changes *changes)
 {
     tine_tasks_free(changes->tasks);
+    TINE_RELEASE(&changes->lives);
     TINE_RELEASE(&changes->records);
     TINE_RELEASE(&changes->spare);
     TINE_RELEASE(&changes->order);

@@ -19,6 +19,8 @@ enum {
     SMALLEST_RING = 32 << 10,
     LARGEST_RING = 32 << 20,
     LARGEST_CHANGE_RING = 256 << 10,
+    LARGEST_SWITCH_RING = 2 << 20,
+    WAIT_COPY = 16 << 10,
     FORMAT_LOST = 1 << 4, // PERF_FORMAT_LOST, which older headers lack.
     MOST_PINS = 256,
 };
@@ -134,6 +136,54 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     sampler->enable_on_exec = awaits_exec && !plan->start_paused && !plan->resume_after;
 }
 
+static void describe_wait_events(const tine_job *job, tine_perf_events *events)
+{
+    struct perf_event_attr *switcher = &events->switcher, *stacker = &events->stacker;
+    *switcher = plain_event(PERF_COUNT_SW_DUMMY);
+    switcher->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    switcher->sample_id_all = switcher->context_switch = 1;
+    switcher->read_format = events->sampler.read_format;
+    switcher->inherit = events->watcher.inherit;
+    switcher->disabled = switcher->enable_on_exec = events->watcher.enable_on_exec;
+
+    // A switch happens in the kernel, so only those who may sample the kernel get one there.
+    events->has_wait_stacks =
+        job->plan->waits == TINE_WAITS_BEST && !events->sampler.exclude_kernel;
+    if (!events->has_wait_stacks)
+        return;
+    *stacker = *switcher;
+    stacker->config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+    stacker->sample_period = stacker->disabled = 1;
+    stacker->exclude_kernel = stacker->context_switch = stacker->sample_id_all = 0;
+    stacker->enable_on_exec = events->sampler.enable_on_exec;
+    stacker->sample_type |=
+        PERF_SAMPLE_REGS_USER | (job->plan->skip_stacks ? 0 : PERF_SAMPLE_STACK_USER);
+    stacker->sample_regs_user = events->sampler.sample_regs_user;
+    stacker->sample_stack_user = job->plan->skip_stacks ? 0 : WAIT_COPY;
+
+    // A wake-up happens wherever the waker runs, so it is watched on whole CPUs.
+    if ((events->why_no_wakers = tine_tracepoints_find(&events->tracepoints)))
+        return;
+    struct perf_event_attr *waker = &events->waker;
+    *waker = *stacker;
+    waker->type = PERF_TYPE_TRACEPOINT;
+    waker->config = events->tracepoints.sched_waking;
+    waker->sample_type |= PERF_SAMPLE_RAW;
+    waker->inherit = waker->enable_on_exec = 0;
+    // Closing a tracepoint takes tens of milliseconds, so the one that is tried stays open.
+    int fd = open_event(waker, -1, (int)events->cpus.items[0].number);
+    if (fd < 0) {
+        events->why_no_wakers = tine_error_remedy(
+            tine_error_os(errno, "cannot watch the scheduler's tracepoints"), "run tine as root");
+        return;
+    }
+    TINE_PUSH(&events->watchers, fd);
+    events->has_wakers = true;
+    stacker->type = waker->type;
+    stacker->config = events->tracepoints.sched_switch;
+    stacker->sample_type = waker->sample_type;
+}
+
 // A ring belongs to an idle event of our own, so that it outlives any thread of the target.
 static int map_ring(const tine_perf_events *events, uint32_t cpu, size_t size, tine_ring *out)
 {
@@ -150,6 +200,8 @@ static void unmap_rings(tine_perf_events *events)
     TINE_EACH (cpu, &events->cpus) {
         tine_ring_unmap(&cpu->samples);
         tine_ring_unmap(&cpu->changes);
+        tine_ring_unmap(&cpu->switches);
+        tine_ring_unmap(&cpu->wait_stacks);
     }
 }
 
@@ -161,6 +213,10 @@ static int map_rings(const tine_job *job, tine_perf_events *events)
                               TINE_MIN(change_size, (size_t)LARGEST_CHANGE_RING), &cpu->changes);
         if (!errnum && tine_cpu_list_has(&job->sampled_cpus, cpu->number))
             errnum = map_ring(events, cpu->number, events->ring_size, &cpu->samples);
+        if (!errnum && job->plan->waits)
+            errnum = map_ring(events, cpu->number, events->switch_ring_size, &cpu->switches);
+        if (!errnum && events->has_wait_stacks)
+            errnum = map_ring(events, cpu->number, events->stack_ring_size, &cpu->wait_stacks);
         if (errnum) {
             unmap_rings(events);
             return errnum;
@@ -180,6 +236,20 @@ static size_t room_for(const tine_perf_events *events, size_t copy, uint64_t dur
            TINE_MAX(samples, (size_t)FEWEST_SAMPLES);
 }
 
+// False if they are as small as they can be.
+static bool shrink_rings(const tine_job *job, tine_perf_events *events)
+{
+    if (events->has_wait_stacks && events->stack_ring_size > events->ring_size)
+        events->stack_ring_size /= 2;
+    else if (job->plan->waits && events->switch_ring_size > events->ring_size / 2)
+        events->switch_ring_size /= 2;
+    else if (events->ring_size > SMALLEST_RING)
+        events->ring_size /= 2;
+    else
+        return false;
+    return true;
+}
+
 // Halves the rings until they fit in the memory that we may lock, then shrinks the copy to suit.
 static tine_error *size_rings(const tine_job *job, tine_perf_events *events)
 {
@@ -193,10 +263,14 @@ static tine_error *size_rings(const tine_job *job, tine_perf_events *events)
                TINE_MIN(room_for(events, copy, WANTED_SLACK), (size_t)LARGEST_RING) &&
            events->ring_size * 2 * job->sampled_cpus.count <= ALL_RINGS_LIMIT)
         events->ring_size *= 2;
+    events->switch_ring_size = LARGEST_SWITCH_RING;
+    events->stack_ring_size = LARGEST_RING;
+    while (events->stack_ring_size * events->cpus.count > ALL_RINGS_LIMIT)
+        events->stack_ring_size /= 2;
     int errnum;
     while ((errnum = map_rings(job, events)) && (errnum == EPERM || errnum == ENOMEM) &&
-           events->ring_size > SMALLEST_RING)
-        events->ring_size /= 2;
+           shrink_rings(job, events))
+        continue;
     if (errnum == EPERM || errnum == ENOMEM)
         return tine_error_remedy(
             tine_error_new(TINE_LIMIT,
@@ -212,30 +286,36 @@ static tine_error *size_rings(const tine_job *job, tine_perf_events *events)
         copy = (copy / 2 + SMALLEST_COPY - 1) / SMALLEST_COPY * SMALLEST_COPY;
     events->sampler.sample_stack_user = (uint32_t)copy;
     events->is_short_of_memory = copy < wanted;
+    uint32_t wait_copy = (uint32_t)TINE_MIN(copy, plan->stack_size ? copy : (size_t)WAIT_COPY);
+    events->stacker.sample_stack_user = events->waker.sample_stack_user = wait_copy;
     return NULL;
 }
 
 static int add_event(const struct perf_event_attr *attr, pid_t tid, const tine_perf_cpu *cpu,
-                     const tine_ring *ring, int *out)
+                     const tine_ring *ring, tine_descriptors *to)
 {
+    if (!ring->page)
+        return 0;
     // Until it has a ring its records go nowhere, and /proc is read only afterwards.
-    *out = open_event(attr, tid, (int)cpu->number);
-    return *out < 0 || ioctl(*out, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ? errno : 0;
+    int fd = open_event(attr, tid, (int)cpu->number);
+    if (fd < 0)
+        return errno;
+    TINE_PUSH(to, fd);
+    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ? errno : 0;
 }
 
 static int add_events(tine_perf_events *events, pid_t tid)
 {
-    int errnum = 0, fd;
+    int errnum = 0;
     for (size_t i = 0; i < events->cpus.count && !errnum; i++) {
         const tine_perf_cpu *cpu = &events->cpus.items[i];
-        errnum = add_event(&events->watcher, tid, cpu, &cpu->changes, &fd);
-        if (fd >= 0)
-            TINE_PUSH(&events->watchers, fd);
-        if (errnum || !cpu->samples.page)
-            continue;
-        errnum = add_event(&events->sampler, tid, cpu, &cpu->samples, &fd);
-        if (fd >= 0)
-            TINE_PUSH(&events->samplers, fd);
+        errnum = add_event(&events->watcher, tid, cpu, &cpu->changes, &events->watchers);
+        if (!errnum)
+            errnum = add_event(&events->sampler, tid, cpu, &cpu->samples, &events->samplers);
+        if (!errnum)
+            errnum = add_event(&events->switcher, tid, cpu, &cpu->switches, &events->switchers);
+        if (!errnum)
+            errnum = add_event(&events->stacker, tid, cpu, &cpu->wait_stacks, &events->stackers);
     }
     return errnum;
 }
@@ -248,7 +328,8 @@ static tine_error *explain(const tine_perf_events *events, int errnum, uint32_t 
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     if (errnum == EMFILE) {
-        size_t needed = (threads + 1) * events->cpus.count * 2 + OTHER_DESCRIPTORS;
+        size_t kinds = 2 + (size_t)events->switcher.context_switch + events->has_wait_stacks;
+        size_t needed = (threads + 1) * events->cpus.count * kinds + OTHER_DESCRIPTORS;
         tine_error *err =
             tine_error_new(TINE_LIMIT,
                            "perf_event needs about %zu descriptors for %zu threads on %zu CPUs, "
@@ -270,9 +351,15 @@ tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
     if (err)
         return err;
     describe_events(job, out);
+    if (job->plan->waits)
+        describe_wait_events(job, out);
     if ((err = size_rings(job, out)))
         return err;
     int errnum = out->is_cpu_wide ? add_events(out, -1) : 0;
+    out->waker.disabled = !out->sampler.enable_on_exec; // It has no task whose exec it could await.
+    TINE_EACH (cpu, &out->cpus)
+        if (!errnum && out->has_wakers)
+            errnum = add_event(&out->waker, -1, cpu, &cpu->wait_stacks, &out->stackers);
     return errnum ? explain(out, errnum, 0, 0) : NULL;
 }
 
@@ -303,11 +390,15 @@ tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
 
 void tine_perf_events_enable(tine_perf_events *events, bool is_enabled)
 {
-    events->sampler.disabled = !is_enabled;
+    unsigned long request = is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+    events->sampler.disabled = events->stacker.disabled = !is_enabled;
     // Twice, for a thread that was being cloned the first time and copied the old state.
-    for (int round = events->is_cpu_wide; round < 2; round++)
+    for (int round = events->is_cpu_wide; round < 2; round++) {
         TINE_EACH (fd, &events->samplers)
-            ioctl(*fd, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+            ioctl(*fd, request, 0);
+        TINE_EACH (fd, &events->stackers)
+            ioctl(*fd, request, 0);
+    }
 }
 
 void tine_perf_events_pin(tine_perf_events *events, uint32_t tid)
@@ -329,10 +420,10 @@ void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid)
     tine_map_remove(&events->pins, tid, 0);
 }
 
-uint64_t tine_perf_events_lost(const tine_perf_events *events)
+uint64_t tine_perf_events_lost(const tine_perf_events *events, const tine_descriptors *which)
 {
     uint64_t total = 0, count_and_lost[2];
-    TINE_EACH (fd, &events->samplers)
+    TINE_EACH (fd, which)
         if (events->sampler.read_format &&
             read(*fd, count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
             total += count_and_lost[1];
@@ -341,16 +432,18 @@ uint64_t tine_perf_events_lost(const tine_perf_events *events)
 
 void tine_perf_events_release(tine_perf_events *events)
 {
-    TINE_EACH (fd, &events->samplers)
-        close(*fd);
-    TINE_EACH (fd, &events->watchers)
-        close(*fd);
+    tine_descriptors *lists[] = {&events->samplers, &events->watchers, &events->switchers,
+                                 &events->stackers};
+    for (size_t i = 0; i < TINE_COUNT(lists); i++) {
+        TINE_EACH (fd, lists[i])
+            close(*fd);
+        TINE_RELEASE(lists[i]);
+    }
     for (size_t i = 0; i < events->pins.capacity; i++)
         if (events->pins.slots[i].value)
             close((int)events->pins.slots[i].value - 1);
     unmap_rings(events);
-    TINE_RELEASE(&events->samplers);
-    TINE_RELEASE(&events->watchers);
+    tine_error_free(events->why_no_wakers);
     TINE_RELEASE(&events->cpus);
     tine_map_release(&events->attached);
     tine_map_release(&events->pins);

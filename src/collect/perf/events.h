@@ -1,30 +1,41 @@
 // The kernel's side of the perf collector: its events and their rings.
 //
 // Each CPU has two rings. One takes the samples. The other takes the changes to tasks and
-// mappings, which a flood of samples then cannot crowd out.
+// mappings, which a flood of samples then cannot crowd out. For waits it has one for switches, and
+// with privilege one for the stacks at switches and wake-ups.
 #ifndef TINE_COLLECT_PERF_EVENTS_H
 #define TINE_COLLECT_PERF_EVENTS_H
 
 #include "base/map.h"
 #include "collect/linux/backend.h"
 #include "collect/perf/ring.h"
+#include "collect/perf/tracepoints.h"
+
+typedef TINE_VEC(int) tine_descriptors;
 
 typedef struct {
     uint32_t number;
     tine_ring samples; // Absent on a CPU outside the mask.
     tine_ring changes;
-    _Atomic int64_t unseen; // Time that the drains have spent here between samples.
+    tine_ring switches, wait_stacks; // Absent unless asked for.
+    _Atomic int64_t unseen;          // Time that the drains have spent here between samples.
 } tine_perf_cpu;
 
 typedef struct {
     struct perf_event_attr sampler, watcher;
+    struct perf_event_attr switcher, stacker, waker;
+    bool has_wait_stacks, has_wakers;
+    tine_tracepoints tracepoints;
+    tine_error
+        *why_no_wakers; // NULL unless they were wanted and privilege was not all that lacked.
     bool is_cpu_wide;
     bool is_short_of_memory; // The rings are smaller than the rate calls for.
-    size_t ring_size;
+    size_t ring_size, switch_ring_size, stack_ring_size;
     TINE_VEC(tine_perf_cpu) cpus;
-    TINE_VEC(int) samplers, watchers;
-    tine_map attached; // By tid.
-    tine_map pins;     // From a tid to a descriptor plus 1.
+    tine_descriptors samplers, watchers, switchers;
+    tine_descriptors stackers; // With the wakers.
+    tine_map attached;         // By tid.
+    tine_map pins;             // From a tid to a descriptor plus 1.
 } tine_perf_events;
 
 // Finds out what the kernel allows, and maps the rings. Release `out` after an error too.
@@ -43,9 +54,9 @@ void tine_perf_events_enable(tine_perf_events *events, bool is_enabled);
 void tine_perf_events_pin(tine_perf_events *events, uint32_t tid);
 void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid);
 
-// Samples dropped so far, including those that no record has reported yet; 0 if the kernel cannot
-// say.
-uint64_t tine_perf_events_lost(const tine_perf_events *events);
+// What these events have dropped so far, including what no record has reported yet; 0 if the kernel
+// cannot say.
+uint64_t tine_perf_events_lost(const tine_perf_events *events, const tine_descriptors *which);
 
 enum tine_perf_ability {
     TINE_PERF_CPU_WIDE = 1 << 0,

@@ -1,6 +1,7 @@
 // The perf_event back end: the kernel copies registers and stack, and our threads unwind them.
 #include "collect/linux/refusal.h"
 #include "collect/perf/drain.h"
+#include "collect/perf/switches.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ typedef struct {
     tine_changes changes;
     tine_event_id event;
     TINE_VEC(tine_drain *) drains;
+    tine_switches *switches; // NULL unless they are being read.
     tine_id_list first_processes;
     tine_buffer description;
 } perf_sampler;
@@ -26,7 +28,9 @@ static void close_sampler(tine_sampler *sampler)
 {
     perf_sampler *perf = (perf_sampler *)sampler;
     tine_perf_events_enable(&perf->events, false);
-    uint64_t reported = 0, lost = tine_perf_events_lost(&perf->events);
+    uint64_t reported = 0, lost = tine_perf_events_lost(&perf->events, &perf->events.samplers);
+    if (perf->switches)
+        tine_switches_stop(perf->switches);
     TINE_EACH (drain, &perf->drains)
         reported += tine_drain_stop(*drain);
     if (perf->drains.count && lost > reported)
@@ -76,6 +80,20 @@ static bool can_read_target(const tine_target *target)
            errno == EFAULT || errno == EIO;
 }
 
+static void describe_waits(perf_sampler *perf)
+{
+    const tine_perf_events *events = &perf->events;
+    const char *how = events->has_wakers        ? "a stack at each switch and wake-up"
+                      : events->has_wait_stacks ? "a stack at each switch"
+                                                : "stacks from looks at blocked threads";
+    tine_buffer_printf(&perf->description, "; every context switch, with %s", how);
+    const tine_error *why = events->why_no_wakers;
+    if (why) {
+        TINE_AUTO_FREE char *note = tine_format("who woke whom is not recorded: %s", why->cause);
+        tine_job_note(perf->job, note, why->remedy);
+    }
+}
+
 static void describe(perf_sampler *perf)
 {
     const tine_perf_events *events = &perf->events;
@@ -86,6 +104,8 @@ static void describe(perf_sampler *perf)
                                "threads that live for less than one interval");
     else
         tine_buffer_puts(text, ", with kernel stacks");
+    if (perf->job->plan->waits)
+        describe_waits(perf);
     perf->sampler = (tine_sampler){!events->sampler.exclude_kernel, events->is_cpu_wide,
                                    tine_buffer_string(text)};
 
@@ -103,8 +123,12 @@ static void describe(perf_sampler *perf)
             .pid = perf->job->target.kind == TINE_TARGET_PID ? perf->job->target.pid : 0};
         TINE_AUTO(tine_error) why = tine_refusal_of_ptrace(&rules, &refusal);
         TINE_AUTO_FREE char *note = tine_format(
-            "stacks of over %zu KB will be truncated, as the target's memory cannot be read (%s)",
-            copy + 1, why->cause);
+            "stacks of over %zu KB will be truncated%s, as the target's memory cannot be read (%s)",
+            copy + 1,
+            !perf->job->plan->waits   ? ""
+            : events->has_wait_stacks ? " and waits will have no objects"
+                                      : " and waits will have no stacks or objects",
+            why->cause);
         tine_job_note(perf->job, note, why->remedy);
     }
 }
@@ -151,7 +175,7 @@ static tine_error *start_sampler(tine_sampler *sampler)
             return err;
         TINE_PUSH(&perf->drains, drain);
     }
-    return NULL;
+    return perf->job->plan->waits ? tine_switches_start(&perf->changes, &perf->switches) : NULL;
 }
 
 static void pause_sampler(tine_sampler *sampler, bool is_paused)
@@ -168,7 +192,7 @@ static void tend(tine_sampler *sampler, tine_id_list *following)
     if (tine_target_is_group(&perf->job->target))
         tine_target_list(&perf->job->target, &members);
     tine_changes_apply(changes);
-    uint64_t drained = UINT64_MAX;
+    uint64_t drained = perf->switches ? tine_switches_progress(perf->switches) : UINT64_MAX;
     TINE_EACH (drain, &perf->drains)
         drained = TINE_MIN(drained, tine_drain_progress(*drain));
 

@@ -221,3 +221,23 @@ bool tine_elf_code_address(const tine_elf_code *elf, uint64_t offset, uint64_t *
     }
     return false;
 }
+
+bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                                uint64_t *out)
+{
+    // A mapping starts on a page, and so may start a little before its segment.
+    const GElf_Phdr *code = NULL;
+    TINE_EACH (segment, &elf->segments)
+        if (!code && segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            offset < segment->p_offset + segment->p_filesz)
+            code = segment;
+    uint64_t address = code ? code->p_vaddr + (offset - code->p_offset) + distance : 0;
+    TINE_EACH (segment, &elf->segments) {
+        if (code && segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+            address - segment->p_vaddr < segment->p_memsz) {
+            *out = address;
+            return true;
+        }
+    }
+    return false;
+}

@@ -22,4 +22,9 @@ const tine_code *tine_elf_code_load(tine_elf_code *elf);
 // The link-time address of a file offset in executable code. Needs tine_elf_code_load().
 bool tine_elf_code_address(const tine_elf_code *elf, uint64_t offset, uint64_t *out);
 
+// The link-time address of the memory `distance` bytes past the mapping of code from the file
+// offset `offset`. False unless that is in the module's own writable data.
+bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                                uint64_t *out);
+
 #endif

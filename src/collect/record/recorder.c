@@ -2,6 +2,7 @@
 
 #include "collect/record/go_switch.h"
 #include "collect/record/live_stack.h"
+#include "unwind/frame_size.h"
 
 tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,
                                  enum tine_overflow overflow)
@@ -18,6 +19,7 @@ void tine_recorder_release(tine_recorder *recorder)
     TINE_RELEASE(&recorder->frames);
     TINE_RELEASE(&recorder->hint);
     TINE_RELEASE(&recorder->memory);
+    tine_map_release(&recorder->frame_sizes);
 }
 
 void tine_recorder_settle(tine_recorder *recorder)
@@ -58,6 +60,46 @@ static enum tine_stack_quality add_walked_frames(tine_recorder *recorder,
     return capture->user_quality;
 }
 
+// For a walk that has stopped at a frame which is measured from a register that it never had.
+static bool derive_frame_pointer(tine_recorder *recorder, tine_walk *walk)
+{
+    const tine_known_site *known = (const tine_known_site *)walk->site;
+    const tine_rule *rule = known->site.rule;
+    tine_registers *registers = &walk->registers;
+    if (rule->kind != TINE_RULE_TABLE || rule->cfa_register != walk->isa->fp || !known->function ||
+        tine_registers_have(registers, walk->isa->fp) ||
+        !tine_registers_have(registers, walk->isa->sp))
+        return false;
+    uint32_t code = tine_map_get(&recorder->frame_sizes, known->site.frame.index, 0), size = 0;
+    if (!code) {
+        tine_frame_size(known->module->code, known->address, walk->is_return, &size);
+        tine_map_set(&recorder->frame_sizes, known->site.frame.index, 0, code = size + 1);
+    }
+    if (code == 1)
+        return false;
+    uint64_t cfa = registers->value[walk->isa->sp] + code - 1;
+    tine_registers_set(registers, walk->isa->fp, cfa - (uint64_t)rule->cfa_offset);
+    return true;
+}
+
+static enum tine_walk_status read_on(tine_recorder *recorder, tine_walk *walk,
+                                     enum tine_walk_status status)
+{
+    tine_site_list *found = &recorder->found;
+    if (status == TINE_WALK_NEEDS_MEMORY)
+        status = tine_live_stack_walk(walk, &recorder->sites, &recorder->memory, found);
+    if (status != TINE_WALK_NO_RULE || !derive_frame_pointer(recorder, walk))
+        return status;
+    size_t depth = found->count;
+    status = tine_walk_run(walk, &(tine_window){0}, &recorder->sites.source, found);
+    if (status == TINE_WALK_NEEDS_MEMORY)
+        status = tine_live_stack_walk(walk, &recorder->sites, &recorder->memory, found);
+    if (found->count > depth && found->items[depth]->is_credible)
+        return status;
+    found->count = depth;
+    return TINE_WALK_NO_RULE;
+}
+
 static enum tine_stack_quality add_user_frames(tine_recorder *recorder, const tine_capture *capture,
                                                tine_walk *walk)
 {
@@ -72,8 +114,8 @@ static enum tine_stack_quality add_user_frames(tine_recorder *recorder, const ti
     enum tine_walk_status status = TINE_WALK_NO_RULE;
     if (!capture->skips_stack)
         status = tine_walk_run(walk, &capture->stack, source, &recorder->found);
-    if (status == TINE_WALK_NEEDS_MEMORY && recorder->overflow == TINE_OVERFLOW_READ_ON)
-        status = tine_live_stack_walk(walk, &recorder->sites, &recorder->memory, &recorder->found);
+    if (!capture->skips_stack && recorder->overflow == TINE_OVERFLOW_READ_ON)
+        status = read_on(recorder, walk, status);
     if (status == TINE_WALK_NEEDS_MEMORY &&
         tine_go_switch_cross(walk, &recorder->sites, capture->chain, capture->chain_depth,
                              &recorder->memory, &recorder->found))
@@ -104,11 +146,16 @@ enum tine_stack_quality tine_recorder_unwind(tine_recorder *recorder,
     return capture->skips_stack ? TINE_STACK_NOT_COLLECTED : quality;
 }
 
+tine_stack_id tine_recorder_stack(tine_recorder *recorder)
+{
+    return tine_writer_stack(recorder->sites.writer, recorder->frames.items, recorder->frames.count,
+                             &recorder->hint);
+}
+
 void tine_recorder_write(tine_recorder *recorder, tine_sample sample)
 {
     sample.thread = recorder->sites.thread->id;
-    sample.stack = tine_writer_stack(recorder->sites.writer, recorder->frames.items,
-                                     recorder->frames.count, &recorder->hint);
+    sample.stack = tine_recorder_stack(recorder);
     tine_writer_sample(recorder->sites.writer, &sample);
 }
 

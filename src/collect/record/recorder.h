@@ -29,7 +29,7 @@ typedef struct {
 enum tine_overflow {
     TINE_OVERFLOW_CUT,     // The thread is long gone, as in an imported recording.
     TINE_OVERFLOW_STITCH,  // It is running.
-    TINE_OVERFLOW_READ_ON, // It is stopped, so its memory is as good as the copy.
+    TINE_OVERFLOW_READ_ON, // It is stopped or blocked, so its memory is as good as the copy.
 };
 
 typedef struct {
@@ -41,6 +41,7 @@ typedef struct {
     TINE_VEC(tine_frame_id) frames;
     tine_stack_hint hint;
     tine_buffer memory;
+    tine_map frame_sizes; // By frame: one above its size, or 1 if that varies.
 } tine_recorder;
 
 tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,
@@ -61,6 +62,7 @@ enum tine_stack_quality tine_recorder_unwind(tine_recorder *recorder,
                                              const tine_task_thread *thread,
                                              const tine_capture *capture, uint64_t time,
                                              tine_walk *walk);
+tine_stack_id tine_recorder_stack(tine_recorder *recorder);
 void tine_recorder_write(tine_recorder *recorder, tine_sample sample);
 
 #endif

@@ -15,6 +15,7 @@ struct tine_tasks {
     tine_modules *modules;
     bool is_live;
     life_table processes, threads;
+    tine_task_events *log; // May be NULL.
 };
 
 static tine_life *newest(const life_table *table, uint32_t number)
@@ -126,8 +127,23 @@ static tine_task_process *add_process(tine_tasks *tasks, uint64_t time, uint32_t
     return process;
 }
 
-static void end_thread(tine_task_thread *thread, uint64_t time)
+void tine_tasks_report_to(tine_tasks *tasks, tine_task_events *log)
 {
+    tasks->log = log;
+}
+
+static void report(const tine_tasks *tasks, const tine_task_thread *thread, tine_task_event event)
+{
+    event.pid = thread->process->life.number;
+    event.tid = thread->life.number;
+    event.thread = thread->id;
+    if (tasks->log)
+        TINE_PUSH(tasks->log, event);
+}
+
+static void end_thread(const tine_tasks *tasks, tine_task_thread *thread, uint64_t time)
+{
+    report(tasks, thread, (tine_task_event){.time = time, .kind = TINE_TASK_ENDS});
     tine_task_process *process = thread->process;
     thread->life.died = time;
     process->last_exit = TINE_MAX(process->last_exit, time);
@@ -135,14 +151,15 @@ static void end_thread(tine_task_thread *thread, uint64_t time)
         process->life.died = process->last_exit;
 }
 
-tine_task_thread *tine_tasks_add(tine_tasks *tasks, uint64_t time, uint32_t pid, uint32_t tid,
-                                 const char *name)
+static tine_task_thread *add_thread(tine_tasks *tasks, tine_task_event birth, uint32_t pid,
+                                    uint32_t tid, const char *name)
 {
+    uint64_t time = birth.time;
     tine_task_thread *thread = living(&tasks->threads, tid);
     if (thread && thread->process->life.number == pid)
         return thread;
     if (thread)
-        end_thread(thread, time);
+        end_thread(tasks, thread, time);
     tine_task_process *process = living(&tasks->processes, pid);
     if (!process)
         process = add_process(tasks, time, pid, name ? name : "", NULL);
@@ -152,7 +169,19 @@ tine_task_thread *tine_tasks_add(tine_tasks *tasks, uint64_t time, uint32_t pid,
     process->live_threads++;
     tine_thread record = describe_thread(thread);
     thread->id = tine_writer_thread(tasks->writer, &record);
+    report(tasks, thread, birth);
     return thread;
+}
+
+tine_task_thread *tine_tasks_add(tine_tasks *tasks, uint64_t time, uint32_t pid, uint32_t tid,
+                                 const char *name)
+{
+    return add_thread(tasks, (tine_task_event){.time = time}, pid, tid, name);
+}
+
+static tine_thread_id id_of(const tine_life *thread)
+{
+    return thread ? ((const tine_task_thread *)thread)->id : (tine_thread_id){0};
 }
 
 void tine_tasks_fork(tine_tasks *tasks, uint64_t time, uint32_t parent_pid, uint32_t parent_tid,
@@ -166,7 +195,9 @@ void tine_tasks_fork(tine_tasks *tasks, uint64_t time, uint32_t parent_pid, uint
         child->space = tine_space_copy(&parent->space);
         child->dynamic = parent->dynamic;
     }
-    tine_tasks_add(tasks, time, pid, tid, name);
+    add_thread(tasks,
+               (tine_task_event){.time = time, .kind = TINE_TASK_FORKED, .origin = id_of(forker)},
+               pid, tid, name);
 }
 
 void tine_tasks_exec(tine_tasks *tasks, uint64_t time, uint32_t pid, const char *name)
@@ -174,15 +205,17 @@ void tine_tasks_exec(tine_tasks *tasks, uint64_t time, uint32_t pid, const char 
     const tine_task_process *old = living(&tasks->processes, pid);
     if (old && !old->space.present.count && strcmp(old->life.name, name) == 0)
         return;
+    tine_thread_id origin = id_of(living(&tasks->threads, pid));
     tine_tasks_exit(tasks, time, pid);
     // A thread that execs takes over the first thread's id, and never exits under its own.
     for (size_t i = 0; old && old->live_threads && i < tasks->threads.newest.count; i++) {
         tine_task_thread *thread = (tine_task_thread *)tasks->threads.newest.items[i];
         if (thread->process == old && thread->life.died == ALIVE)
-            end_thread(thread, time);
+            end_thread(tasks, thread, time);
     }
     add_process(tasks, time, pid, name, old);
-    tine_tasks_add(tasks, time, pid, pid, name);
+    add_thread(tasks, (tine_task_event){.time = time, .kind = TINE_TASK_EXECUTED, .origin = origin},
+               pid, pid, name);
 }
 
 void tine_tasks_rename(tine_tasks *tasks, uint32_t tid, const char *name)
@@ -206,7 +239,7 @@ void tine_tasks_exit(tine_tasks *tasks, uint64_t time, uint32_t tid)
 {
     tine_task_thread *thread = living(&tasks->threads, tid);
     if (thread)
-        end_thread(thread, TINE_MIN(time, ALIVE - 1));
+        end_thread(tasks, thread, TINE_MIN(time, ALIVE - 1));
 }
 
 void tine_tasks_map(tine_tasks *tasks, uint64_t time, uint32_t pid, uint32_t tid,

@@ -32,12 +32,28 @@ typedef struct {
     tine_task_process *process;
 } tine_task_thread;
 
+typedef struct {
+    uint64_t time;
+    enum {
+        TINE_TASK_FOUND, // It was there already.
+        TINE_TASK_FORKED,
+        TINE_TASK_EXECUTED,
+        TINE_TASK_ENDS,
+    } kind;
+    uint32_t pid, tid;
+    tine_thread_id thread, origin; // That made it, or that it was until its exec; 0 if unknown.
+} tine_task_event;
+typedef TINE_VEC(tine_task_event) tine_task_events;
+
 typedef struct tine_tasks tine_tasks;
 
 // With `is_live`, /proc supplies what the changes leave out.
 tine_tasks *tine_tasks_create(tine_writer *writer, tine_modules *modules, bool is_live);
 // Accepts NULL.
 void tine_tasks_free(tine_tasks *tasks);
+
+// From now on, appends to `log` as each thread starts and ends.
+void tine_tasks_report_to(tine_tasks *tasks, tine_task_events *log);
 
 // Adds a thread, and its process if that is new. A NULL `name` takes the process's.
 tine_task_thread *tine_tasks_add(tine_tasks *tasks, uint64_t time, uint32_t pid, uint32_t tid,
