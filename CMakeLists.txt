@@ -17,9 +17,10 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TINE_VERSION="${PROJECT
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes $<$<BOOL:${TINE_WERROR}>:-Werror>)
 
-# The samples are there to be profiled, so they are added before any instrumentation.
+# Samples are there to be profiled and agents run in a target, so both come before instrumentation.
 if(NOT CMAKE_CROSSCOMPILING AND NOT TINE_FUZZ)
   add_subdirectory(samples)
+  add_subdirectory(agents)
 endif()
 
 if(TINE_SANITIZE)

@@ -111,7 +111,8 @@ static const char *command_for_target(const tine_result *result, const char *lau
     return FORMAT("%s PID", attach);
 }
 
-static const char *report_command(const tine_result *result, const char *report, tine_findings *to)
+const char *tine_findings_report_command(const tine_result *result, const char *report,
+                                         tine_findings *to)
 {
     TINE_AUTO_FREE char *dir = tine_text_quoted(result->dir);
     return FORMAT("tine report %s -r %s", report, dir);
@@ -128,7 +129,7 @@ static bool was_mostly_waiting(const tine_result *result)
 
 static void find_waiting(const tine_result *result, tine_findings *to)
 {
-    if (!was_mostly_waiting(result))
+    if (!was_mostly_waiting(result) || result->waits.is_recorded)
         return;
     uint64_t active = result->trace->totals.elapsed - result->trace->totals.paused;
     add(to, (tine_finding){
@@ -137,8 +138,9 @@ static void find_waiting(const tine_result *result, tine_findings *to)
                                "Hotspots show only CPU time, not time asleep, blocked or waiting "
                                "for a free CPU.",
                                seconds(result->sampled + result->unsampled), seconds(active)),
-                .remedy = "tine has no threading analysis yet. To see which calls wait, run:",
-                .command = command_for_target(result, "strace -f -c -w", "strace -f -c -w -p", to),
+                .remedy = "To see what it waits for, run:",
+                .command = command_for_target(result, "tine collect threading --",
+                                              "tine collect threading -target-pid", to),
                 .comes_first = true});
 }
 
@@ -149,8 +151,8 @@ static void find_kernel(const tine_result *result, const tine_quality *quality, 
     uint64_t kernel = quality->kernel, whole = result->sampled + result->unsampled;
     if (kernel || totals->flags & TINE_TOTALS_KERNEL_SAMPLED) {
         finding.remedy = "To see which of your calls lead there, run:";
-        finding.command =
-            FORMAT("%s -call-stack-mode user-plus-one", report_command(result, "callstacks", to));
+        finding.command = FORMAT("%s -call-stack-mode user-plus-one",
+                                 tine_findings_report_command(result, "callstacks", to));
     } else {
         kernel = totals->flags & TINE_TOTALS_HAS_CPU ? totals->system_cpu : 0;
         whole = totals->user_cpu + totals->system_cpu;
@@ -251,7 +253,7 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
                                .text = FORMAT("%.1f%% of samples are in code without a name.",
                                               tine_percent(quality->unnamed, quality->sampled)),
                                .remedy = "To see what -report symbols says is missing, run:",
-                               .command = report_command(result, "symbols", to)});
+                               .command = tine_findings_report_command(result, "symbols", to)});
     double lost = tine_percent(quality->lost_count, quality->lost_count + quality->sample_count);
     if (lost > 1)
         add(to, (tine_finding){.id = "lost-samples",
@@ -292,7 +294,7 @@ void tine_findings_of_result(const tine_result *result, const tine_quality *qual
     size_t before = to->list.count;
     find_waiting(result, to);
     find_kernel(result, quality, to);
-    bool is_explained = to->list.count > before;
+    bool is_explained = to->list.count > before || was_mostly_waiting(result);
     tine_findings_of_no_samples(result, to);
     find_ending(result, to);
     tine_findings_of_runtime(result, quality, to);

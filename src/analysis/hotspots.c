@@ -26,7 +26,6 @@ static const tine_parameter knobs[] = {
      .needless = "hotspots reads no hardware counters beside its samples",
      .fallback = "false"},
     {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
-    {.name = "analyze-openmp", .refusal = "OpenMP regions are not recorded", .fallback = "false"},
     {0},
 };
 

@@ -10,5 +10,6 @@ void tine_sampling_fill_plan(const tine_analysis_setup *setup, tine_plan *plan)
     plan->stack_size = (uint32_t)tine_analysis_knob(setup, "stack-size").integer;
     plan->collector = (enum tine_collector_choice)tine_analysis_knob(setup, "collector").integer;
     plan->scope = (enum tine_sampling_scope)tine_analysis_knob(setup, "sampling-scope").integer;
+    plan->offers_ompt = tine_analysis_knob(setup, "analyze-openmp").integer;
     plan->drain_threads = (uint32_t)tine_analysis_knob(setup, "drain-threads").integer;
 }

@@ -34,6 +34,10 @@
      .help = "run the timers in each thread, or on each CPU, which needs privilege and sees the " \
              "shortest tasks too", \
      .fallback = "auto"}, \
+    {.name = "analyze-openmp", \
+     .help = "load an agent that times each OpenMP region, where the runtime has OMPT; regions " \
+             "come from samples otherwise", \
+     .fallback = "false"}, \
     {.name = "drain-threads", \
      .kind = TINE_PARAMETER_INTEGER, \
      .placeholder = "N", \

@@ -14,7 +14,6 @@ static const tine_parameter knobs[] = {
      .needless = "waits always come from the scheduler, and samples from a timer",
      .fallback = "sw"},
     {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
-    {.name = "analyze-openmp", .refusal = "OpenMP regions are not recorded", .fallback = "false"},
     {0},
 };
 

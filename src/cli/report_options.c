@@ -68,7 +68,8 @@ const tine_parameter tine_table_options[] = {
 
 enum {
     SHOW_ISSUES,
-    CRLF
+    CRLF,
+    BIN_COUNT
 };
 
 static const tine_parameter knobs[] = {
@@ -76,6 +77,13 @@ static const tine_parameter knobs[] = {
                      .help = "give advice in the summary",
                      .fallback = "true"},
     [CRLF] = {.name = "crlf", .help = "end each line of CSV with CR LF", .fallback = "false"},
+    [BIN_COUNT] = {.name = "bin-count",
+                   .kind = TINE_PARAMETER_INTEGER,
+                   .placeholder = "N",
+                   .most = 1000000,
+                   .help =
+                       "cut a timeline into N parts; 0 fits the drawing, and gives 100 otherwise",
+                   .fallback = "0"},
     {0},
 };
 
@@ -99,6 +107,8 @@ static tine_error *read_knob(const char *text, tine_report_request *request)
             tine_parameter_parse(knob, knob->name, text[size] ? text + size + 1 : "true", &value);
         if (!err && knob == &knobs[SHOW_ISSUES])
             request->hides_issues = !value.integer;
+        else if (!err && knob == &knobs[BIN_COUNT])
+            request->bin_count = (size_t)value.integer;
         else if (!err)
             request->uses_crlf = value.integer;
         return err;

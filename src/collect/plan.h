@@ -50,6 +50,7 @@ typedef struct {
     uint32_t drain_threads; // 0 leaves it to the collector.
     const char *cpu_mask;   // Such as "2-8,10"; NULL for all.
     enum tine_wait_detail waits;
+    bool offers_ompt; // To a target that is launched.
 
     uint64_t duration;   // Nanoseconds; 0 for no limit.
     uint64_t data_limit; // Bytes; 0 for no limit.

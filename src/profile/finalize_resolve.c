@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binary/code/loop_table.h"
 #include "binary/sources.h"
+#include "profile/time_kinds.h"
 
 #include <pthread.h>
 
@@ -28,6 +29,7 @@ typedef struct {
     tine_name_tables *tables;
     TINE_VEC(job) jobs;
     size_t site_count;
+    bool has_runtime;            // Some module is a threading runtime.
     size_t next_job, sites_done; // These three are atomic.
     bool is_cancelled;
 } resolver;
@@ -147,6 +149,8 @@ static void run_job(resolver *r, const job *work)
     add_functions(&table, &functions);
     add_provenance(&table, binary);
     add_loops(&table, binary, &r->trace->modules.items[work->module.index]);
+    tine_name_table_mark(&table, binary, r->trace->modules.items[work->module.index].arch,
+                         r->has_runtime);
     add_sources(r, &table, &r->trace->modules.items[work->module.index]);
     tine_name_table_merge(&r->tables->items[work->module.index], &table);
 }
@@ -218,6 +222,7 @@ static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
     }
     for (uint32_t id = 0; id < trace->modules.count; id++) {
         const tine_module *module = &trace->modules.items[id];
+        r->has_runtime |= tine_is_runtime_module(module);
         if (!is_wanted[id]) {
             TINE_RELEASE(&offsets[id]);
             continue;

@@ -51,6 +51,9 @@ typedef struct {
     const tine_key *keys[TINE_KEY_CHAIN_LIMIT];
     size_t count;
     bool splits_by_cpu; // Adds a measure of the main event for each CPU.
+    // Add one for each kind of time, and one for the effective time in each band of utilization,
+    // where the result can tell those apart.
+    bool splits_by_kind, splits_by_band;
 } tine_grouping;
 
 // Appends the keys of a list such as "thread,function". One that is there already is skipped.

@@ -5,6 +5,14 @@ enum {
     SUM_LIMIT = 1 << 26 // 1.5 GB of them.
 };
 
+// Returns the index of the first.
+static uint32_t add_parts(tine_measures *measures, enum tine_measure_part part, unsigned count)
+{
+    for (unsigned which = 0; which < count; which++)
+        TINE_PUSH(measures, (tine_measure){measures->items->event, .part = part, .which = which});
+    return (uint32_t)measures->count - count;
+}
+
 void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
                        tine_measures *measures, tine_measure_index *index)
 {
@@ -12,7 +20,8 @@ void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_bu
     unsigned details = grouping->splits_by_cpu ? TINE_BY_CPU : 0;
     for (size_t i = 0; i < grouping->count; i++)
         details |= grouping->keys[i]->details;
-    tine_query_sum(query, details, buckets);
+    bool has_bands = grouping->splits_by_band && tine_result_has_utilization(result);
+    tine_query_sum(query, details | (has_bands ? TINE_BY_BAND : 0), buckets);
 
     index->lead = result->main_event;
     bool is_about_waits = details & TINE_BY_OBJECT || query->wants_only_waits;
@@ -36,9 +45,14 @@ void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_bu
         for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++) {
             index->of_cpu[cpu] = (uint32_t)measures->count;
             if (is_used[cpu])
-                TINE_PUSH(measures, (tine_measure){result->main_event, true, (uint16_t)cpu});
+                TINE_PUSH(measures, (tine_measure){result->main_event, true, .cpu = (uint16_t)cpu});
         }
     }
+    if (grouping->splits_by_kind && result->kinds.of_stack &&
+        tine_result_is_cpu_time(result, result->main_event))
+        index->first_kind = add_parts(measures, TINE_PART_KIND, TINE_TIME_KINDS);
+    if (has_bands)
+        index->first_band = add_parts(measures, TINE_PART_BAND, TINE_BANDS);
     index->count = measures->count;
 }
 
@@ -48,6 +62,12 @@ void tine_measures_add(const tine_measure_index *index, const tine_bucket *bucke
     tine_sum_add(&row[measure], &bucket->sum);
     if (index->of_cpu && measure == 0)
         tine_sum_add(&row[index->of_cpu[bucket->point.cpu]], &bucket->sum);
+    if (measure || bucket->point.is_unsampled)
+        return;
+    if (index->first_kind)
+        tine_sum_add(&row[index->first_kind + bucket->point.kind], &bucket->sum);
+    if (index->first_band && bucket->point.kind == TINE_TIME_EFFECTIVE)
+        tine_sum_add(&row[index->first_band + bucket->point.band], &bucket->sum);
 }
 
 void tine_measure_index_release(tine_measure_index *index)

@@ -26,12 +26,20 @@ void tine_query_free(tine_query *query)
         return;
     tine_filters_free(query->filters);
     tine_result_loops_free(query->loops);
+    tine_bins_release(&query->steps);
     tine_map_release(&query->loop_indexes);
     void *const arrays[] = {
-        query->sites.items,           query->paths.items,      query->functions.items,
-        query->frame_sites,           query->function_indexes, query->system_modules,
-        query->stack_paths[0],        query->stack_paths[1],   query->climbed.items,
+        query->sites.items,
+        query->paths.items,
+        query->functions.items,
+        query->frame_sites,
+        query->function_indexes,
+        query->system_modules,
+        query->stack_paths[0],
+        query->stack_paths[1],
+        query->climbed.items,
         query->path_callstacks.items,
+        query->bands,
     };
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);

@@ -44,7 +44,9 @@ typedef struct {
     tine_object_id object; // Into the result's `waits.objects`.
     uint16_t cpu;
     bool is_unsampled;
-    bool is_idle; // A wait that delayed no work.
+    bool is_idle : 1; // A wait that delayed no work.
+    // Of a bucket of samples: its enum tine_time_kind, and with TINE_BY_BAND its enum tine_band.
+    uint8_t kind : 2, band : 2;
 } tine_point;
 
 typedef struct {
@@ -92,6 +94,7 @@ enum tine_detail {
     TINE_BY_THREAD = 1 << 0,
     TINE_BY_CPU = 1 << 1,
     TINE_BY_OBJECT = 1 << 2, // With `is_idle`. Only waits have these, so all else is left out.
+    TINE_BY_BAND = 1 << 3,   // For a result that has utilization.
 };
 
 typedef struct {

@@ -3,7 +3,9 @@
 #define TINE_PROFILE_QUERY_STATE_H
 
 #include "base/strings.h"
+#include "profile/timeline.h"
 #include "profile/tree.h"
+#include "profile/utilization.h"
 #include "trace/stacks.h"
 
 // The markers have these ids, as sites, as functions, and as paths of one site.
@@ -50,6 +52,10 @@ struct tine_query {
     tine_map topology; // From the number of a CPU to one above its place in the trace.
     tine_map pairs;
     tine_strings strings;
+
+    // The whole run in short steps, and the enum tine_band of each. Zeroed until needed.
+    tine_bins steps;
+    uint8_t *bands;
 };
 
 // A small number, never 0, that is equal for equal arguments.
@@ -62,6 +68,19 @@ static inline const tine_site *tine_point_site(const tine_query *query, const ti
 {
     return &query->sites.items[query->paths.items[point->path.index].site.index];
 }
+
+// Neither a system library's code, nor a threading runtime's.
+static inline bool tine_site_is_program(const tine_query *query, const tine_site *site)
+{
+    return site->kind != TINE_SITE_MARKER &&
+           query->result->roles[site->frame.index] == TINE_ROLE_PROGRAM &&
+           !query->system_modules[site->function->module.index];
+}
+
+// utilization.c
+void tine_query_find_steps(tine_query *query);
+// After the above.
+enum tine_band tine_query_band(const tine_query *query, size_t sample);
 
 // sites.c
 void tine_sites_start(tine_query *query);
@@ -104,8 +123,9 @@ void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to);
 // Where the sum of a point goes in a row.
 typedef struct {
     size_t count;
-    tine_event_id lead;          // What rows are ranked by.
-    uint32_t *of_event, *of_cpu; // `of_cpu` is NULL without a split.
+    tine_event_id lead;              // What rows are ranked by.
+    uint32_t *of_event, *of_cpu;     // `of_cpu` is NULL without a split.
+    uint32_t first_kind, first_band; // 0 without that split.
 } tine_measure_index;
 
 // Sums the samples with the details that `grouping` needs, and lays out its measures.

@@ -54,7 +54,9 @@ static void survey_samples(tine_result *result)
         weights[trace->samples.event[i]] += trace->samples.weight[i];
         samples[trace->samples.event[i]]++;
         ran[trace->samples.cpu[i]] = true;
+        result->has_times |= trace->samples.time[i] > 0;
     }
+    result->has_times = trace->totals.elapsed && (result->has_times || !trace->samples.count);
     TINE_EACH (interval, &trace->intervals)
         ran[interval->cpu] |= interval->cpu != TINE_CPU_UNKNOWN;
     for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++)
@@ -74,6 +76,35 @@ static void survey_samples(tine_result *result)
         result->unsampled = accounted - result->sampled;
 }
 
+static void find_active_ranges(tine_result *result)
+{
+    uint64_t elapsed = result->trace->totals.elapsed;
+    tine_active_range range = {0};
+    bool is_paused = false;
+    TINE_EACH (mark, &result->trace->marks) {
+        if (mark->kind != (is_paused ? TINE_MARK_RESUME : TINE_MARK_PAUSE))
+            continue;
+        uint64_t time = TINE_MIN(TINE_MAX(mark->time, range.end), elapsed);
+        if (is_paused)
+            range = (tine_active_range){time, time, range.before + range.end - range.begin};
+        range.end = time;
+        if (!is_paused)
+            TINE_PUSH(&result->active, range);
+        is_paused = !is_paused;
+    }
+    range.end = elapsed;
+    if (!is_paused)
+        TINE_PUSH(&result->active, range);
+}
+
+uint64_t tine_result_active_until(const tine_result *result, uint64_t time)
+{
+    const tine_active_range *range = result->active.items;
+    for (size_t count = result->active.count; count > 1; count -= count / 2)
+        range += range[count / 2].begin <= time ? count / 2 : 0;
+    return range->before + TINE_MIN(TINE_MAX(time, range->begin), range->end) - range->begin;
+}
+
 tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine_trace *trace,
                                   tine_symbols *symbols)
 {
@@ -87,6 +118,10 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
     for (enum tine_wait_measure measure = 0; measure < TINE_WAIT_MEASURES; measure++)
         if (result->waits.events[measure].index)
             TINE_PUSH(&result->events, result->waits.events[measure]);
+    find_active_ranges(result);
+    result->roles = tine_frame_roles(trace, symbols);
+    tine_teams_find(trace, symbols, result->roles, &result->teams);
+    result->kinds = tine_time_kinds_find(trace, symbols, result->roles);
     return result;
 }
 
@@ -110,6 +145,10 @@ void tine_result_free(tine_result *result)
         return;
     TINE_RELEASE(&result->events);
     TINE_RELEASE(&result->cpus);
+    TINE_RELEASE(&result->active);
+    free(result->roles);
+    free(result->kinds.of_stack);
+    tine_teams_release(&result->teams);
     tine_waits_release(&result->waits);
     tine_symbols_free(result->symbols);
     tine_trace_free(result->trace);

@@ -4,8 +4,16 @@
 
 #include "base/progress.h"
 #include "profile/symbols.h"
+#include "profile/teams.h"
+#include "profile/time_kinds.h"
 #include "profile/waits.h"
 #include "trace/manifest.h"
+
+// A stretch of the run between pauses.
+typedef struct {
+    uint64_t begin, end;
+    uint64_t before; // The length of those before it.
+} tine_active_range;
 
 // Read-only, so threads may share one.
 typedef struct {
@@ -23,6 +31,12 @@ typedef struct {
     TINE_VEC(tine_event_id) events;
     TINE_VEC(uint16_t) cpus; // Those that ran the target, in order. TINE_CPU_UNKNOWN may be last.
 
+    bool has_times; // Imported totals have none.
+    TINE_VEC(tine_active_range) active;
+
+    uint8_t *roles; // An enum tine_frame_role for each frame.
+    tine_time_kinds kinds;
+    tine_teams teams;
     tine_waits waits;
 } tine_result;
 
@@ -41,6 +55,9 @@ TINE_DEFINE_AUTO(tine_result)
 bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event);
 // Whether it is counted by the processor, or by the kernel on perf's behalf.
 bool tine_result_is_hardware(const tine_result *result, tine_event_id event);
+
+// How much of the run up to `time` was not paused.
+uint64_t tine_result_active_until(const tine_result *result, uint64_t time);
 
 // "finished", "live" or "unfinished". Damage is a separate matter: see `trace->damaged_bytes`.
 const char *tine_result_state(const tine_result *result);

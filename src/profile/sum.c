@@ -9,7 +9,7 @@ enum {
 
 // What tells one bucket from another.
 typedef struct {
-    uint64_t place;   // Stack, whether truncated, thread.
+    uint64_t place;   // Stack, whether truncated, band, thread.
     uint32_t context; // Event, CPU.
     uint32_t hash;
 } label;
@@ -46,10 +46,12 @@ static void make_room(counter *c)
     }
 }
 
-static inline label label_of(const tine_samples *samples, size_t i, unsigned details)
+static inline label label_of(const tine_query *query, size_t i, unsigned details)
 {
+    const tine_samples *samples = &query->trace->samples;
     uint64_t place = (uint64_t)samples->stack[i].index << 33 |
                      (uint64_t)tine_stack_is_truncated(samples->quality[i]) << 32 |
+                     (details & TINE_BY_BAND ? (uint64_t)tine_query_band(query, i) << 30 : 0) |
                      (details & TINE_BY_THREAD ? samples->thread[i].index : 0);
     uint32_t context = (uint32_t)samples->event[i] << 16 |
                        (details & TINE_BY_CPU ? samples->cpu[i] : TINE_CPU_UNKNOWN);
@@ -78,7 +80,7 @@ static void count_batch(counter *c, const tine_query *query, size_t first, unsig
     for (size_t i = first; i < end; i++) {
         if (!tine_query_passes_context(query, i))
             continue;
-        labels[count] = label_of(samples, i, details);
+        labels[count] = label_of(query, i, details);
         __builtin_prefetch(&c->slots[labels[count].hash & c->mask]);
         weights[count++] = samples->weight[i];
     }
@@ -97,6 +99,8 @@ void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
 {
     counter c = {0};
     TINE_EXTEND(&c.tallies, 1);
+    if (details & TINE_BY_BAND)
+        tine_query_find_steps(query);
     bool takes_samples = !(details & TINE_BY_OBJECT);
     for (size_t first = 0; takes_samples && first < query->trace->samples.count; first += BATCH) {
         make_room(&c);
@@ -109,9 +113,11 @@ void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
         label each = c.tallies.items[i].label;
         tine_stack_id stack = {(uint32_t)(each.place >> 33)};
         tine_bucket bucket = {{.path = tine_paths_of_stack(query, stack, each.place >> 32 & 1),
-                               .thread = {(uint32_t)each.place},
+                               .thread = {(uint32_t)each.place & ~(3u << 30)},
                                .event = {each.context >> 16},
-                               .cpu = (uint16_t)each.context},
+                               .cpu = (uint16_t)each.context,
+                               .kind = tine_time_kind_of(&query->result->kinds, stack),
+                               .band = each.place >> 30 & 3},
                               c.tallies.items[i].sum};
         if (tine_filters_pass_path(query, bucket.point.path))
             c.tallies.items[kept++].bucket = bucket;

@@ -102,8 +102,10 @@ static void add_frame(joiner *j, const tine_frame *frame, uint32_t given,
     uint64_t offset = tine_frame_site(frame);
     const tine_site *site = tine_name_table_find(table, offset);
     tine_frame_symbols found = {.count = 1, .address = frame->offset};
-    if (site)
+    if (site) {
         found.address = site->symbols.address + (frame->offset - offset);
+        found.marks = site->symbols.marks;
+    }
     if (given) {
         found.first = add_given(j, given);
     } else if (site && site->symbols.count) {

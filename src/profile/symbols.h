@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     uint32_t first, count;
     uint64_t address; // Link-time, as objdump shows it.
+    uint8_t marks;    // tine_mark_flag values; 0 if its code was not read.
 } tine_frame_symbols;
 
 // A source file as finalization found it.

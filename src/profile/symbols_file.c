@@ -274,6 +274,8 @@ static void put_table(const tine_name_table *table, tine_buffer *columns)
         put_site(&e, site, before);
         before = site;
     }
+    TINE_EACH (site, &table->sites)
+        tine_buffer_le(&e.columns[ABOUT], site->symbols.marks, 1);
     for (size_t i = 0; i < COLUMNS; i++) {
         tine_buffer_blob(&columns[i], tine_buffer_bytes(&e.columns[i]));
         TINE_RELEASE(&e.columns[i]);
@@ -294,6 +296,8 @@ static bool get_table(tine_cursor *columns, tine_name_table *table)
         site = get_site(&d, &site);
         TINE_PUSH(&table->sites, site);
     }
+    for (size_t i = 0; table && i < table->sites.count && tine_cursor_left(&d.columns[ABOUT]); i++)
+        table->sites.items[i].symbols.marks = tine_cursor_u8(&d.columns[ABOUT]);
     TINE_RELEASE(&d.texts);
     TINE_RELEASE(&d.lines);
     return !has_failed(&d);

@@ -109,10 +109,14 @@ static bool take_better_sites(tine_name_table *to, const tine_name_table *from)
         tine_site *own = (tine_site *)tine_name_table_find(to, site->offset);
         if (!own) {
             TINE_PUSH(&added, import_site(to, &known, from, site));
-        } else if (worth(from, site) > worth(to, own)) {
+            continue;
+        }
+        uint8_t marks = own->symbols.marks | site->symbols.marks;
+        if (worth(from, site) > worth(to, own)) {
             *own = import_site(to, &known, from, site);
             improved = true;
         }
+        own->symbols.marks = marks;
     }
     TINE_EACH (site, &added)
         TINE_PUSH(&to->sites, *site);

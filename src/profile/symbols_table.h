@@ -38,6 +38,11 @@ static inline const char *tine_keep_text(tine_strings *strings, const char *text
 // NULL if the table does not cover `offset`.
 const tine_site *tine_name_table_find(const tine_name_table *table, uint64_t offset);
 
+// Sets the marks of sites that were just looked up in `binary`. `has_runtime` says that the trace
+// has a module that is a threading runtime.
+void tine_name_table_mark(tine_name_table *table, tine_binary *binary, enum tine_arch arch,
+                          bool has_runtime);
+
 // Gives `table` the better names of the two for every site of either, and empties `fresh`.
 void tine_name_table_merge(tine_name_table *table, tine_name_table *fresh);
 

@@ -5,14 +5,23 @@
 #include "base/map.h"
 #include "profile/keys.h"
 
+enum tine_measure_part {
+    TINE_PART_WHOLE,
+    TINE_PART_KIND,
+    TINE_PART_BAND,
+};
+
 // What one column of sums counts.
 typedef struct {
     tine_event_id event;
     bool is_one_cpu;
     uint16_t cpu;
+    enum tine_measure_part part;
+    unsigned which; // An enum tine_time_kind or an enum tine_band, for such a part.
 } tine_measure;
 
-// The main event first, then the other events that have samples, then any split by CPU.
+// The main event first, then the other events that have samples, then any split by CPU, by kind and
+// by band.
 typedef TINE_VEC(tine_measure) tine_measures;
 
 typedef struct {

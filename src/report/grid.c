@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/statistics.h"
+#include "profile/utilization.h"
 
 static tine_field get(const tine_sheet *sheet, size_t row, size_t column, tine_buffer *scratch)
 {
@@ -144,6 +145,8 @@ void tine_grid_add_details(tine_grid *grid, const tine_grouping *grouping)
 
 // Measures.
 
+static const char *const suffixes[] = {"", ":Self", ":Total"};
+
 const char *tine_grid_title(const char *event, bool is_cpu_time, bool is_hardware,
                             tine_arena *arena)
 {
@@ -188,8 +191,8 @@ static tine_field get_sum(const tine_grid *grid, const tine_grid_column *column,
     const tine_measure *measure = &grid->measures->items[column->measure];
     if (column->show_as == TINE_SHOW_SAMPLES)
         return TINE_INTEGER(sum.samples);
-    // The shares on each CPU add up to the share on all.
-    uint64_t whole = grid->whole[measure->is_one_cpu ? 0 : column->measure].weight;
+    // The shares on each CPU, and those of each kind, add up to the share of all.
+    uint64_t whole = grid->whole[measure->is_one_cpu || measure->part ? 0 : column->measure].weight;
     if (column->show_as == TINE_SHOW_PERCENT)
         return TINE_PERCENT(tine_percent(sum.weight, whole));
     return tine_grid_weight(grid->job->result, measure->event, sum.weight);
@@ -202,10 +205,61 @@ static tine_field get_unmeasured(const tine_grid *grid, const tine_grid_column *
     return TINE_UNMEASURED;
 }
 
+// What no sample covers is of no known kind.
+static tine_field get_part(const tine_grid *grid, const tine_grid_column *column, size_t row,
+                           tine_buffer *scratch)
+{
+    return grid->row(grid, row).point.is_unsampled ? TINE_UNMEASURED
+                                                   : get_sum(grid, column, row, scratch);
+}
+
+tine_grouping tine_grid_split_time(const tine_report_job *job, const tine_grouping *grouping)
+{
+    tine_grouping split = *grouping;
+    split.splits_by_kind = true;
+    split.splits_by_band = job->result->waits.is_recorded;
+    for (size_t i = 0; i < TINE_BANDS * TINE_COUNT(suffixes); i++) {
+        TINE_AUTO_FREE char *title =
+            tine_format("CPU Time:Effective Time:%s%s", tine_band_name(i % TINE_BANDS),
+                        suffixes[i / TINE_BANDS]);
+        split.splits_by_band |= tine_sheet_is_asked_for(job->request, title);
+    }
+    return split;
+}
+
+// 0 if there is none.
+static size_t find_part(const tine_grid *grid, enum tine_measure_part part, unsigned which)
+{
+    for (size_t i = grid->measures->count; i-- > 0;)
+        if (grid->measures->items[i].part == part && grid->measures->items[i].which == which)
+            return i;
+    return 0;
+}
+
+// Text has room for spin and overhead only where they matter.
+static void add_kinds_of_time(tine_grid *grid, const char *suffix, unsigned flags,
+                              tine_grid_column column)
+{
+    static const char *const kinds[TINE_TIME_KINDS] = {"Effective", "Spin", "Overhead"};
+    tine_arena *arena = &grid->sheet.arena;
+    for (enum tine_time_kind kind = 0; kind < TINE_TIME_KINDS; kind++) {
+        const char *title = tine_arena_format(arena, "CPU Time:%s Time", kinds[kind]);
+        column.measure = find_part(grid, TINE_PART_KIND, kind);
+        column.get = column.measure ? get_part : get_unmeasured;
+        bool matters = !*suffix && column.measure && kind != TINE_TIME_EFFECTIVE &&
+                       tine_percent(grid->whole[column.measure].weight, grid->whole->weight) >= 5;
+        tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffix),
+                      flags | (matters ? TINE_COLUMN_BRIEF : TINE_COLUMN_UNMEASURED), column);
+        for (enum tine_band band = 0; kind == TINE_TIME_EFFECTIVE && band < TINE_BANDS; band++)
+            if ((column.measure = find_part(grid, TINE_PART_BAND, band)))
+                tine_grid_add(
+                    grid, tine_arena_format(arena, "%s:%s%s", title, tine_band_name(band), suffix),
+                    flags | TINE_COLUMN_UNMEASURED, column);
+    }
+}
+
 void tine_grid_add_sums(tine_grid *grid, enum tine_grid_sums which, enum tine_show_as usual)
 {
-    static const char *const suffixes[] = {"", ":Self", ":Total"};
-    static const char *const kinds[] = {"Effective", "Spin", "Overhead"};
     const tine_result *result = grid->job->result;
     tine_arena *arena = &grid->sheet.arena;
     unsigned flags = which == TINE_GRID_PLAIN ? TINE_COLUMN_SELF : 0;
@@ -213,24 +267,22 @@ void tine_grid_add_sums(tine_grid *grid, enum tine_grid_sums which, enum tine_sh
 
     for (size_t i = 0; i < grid->measures->count; i++) {
         const tine_measure *measure = &grid->measures->items[i];
+        if (measure->part ||
+            (grid->omits_other_events && measure->event.index != result->main_event.index))
+            continue;
         const char *title = tine_grid_event_title(result, measure->event, arena);
         if (measure->is_one_cpu && measure->cpu == TINE_CPU_UNKNOWN)
             title = tine_arena_format(arena, "%s:[Unknown]", title);
         else if (measure->is_one_cpu)
             title = tine_arena_format(arena, "%s:cpu_%u", title, measure->cpu);
+        tine_grid_column column = {
+            .get = get_sum, .measure = i, .is_total = which == TINE_GRID_TOTAL, .show_as = show_as};
         tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffixes[which]),
                       flags |
                           (which == TINE_GRID_PLAIN && measure->is_one_cpu ? TINE_COLUMN_BRIEF : 0),
-                      (tine_grid_column){.get = get_sum,
-                                         .measure = i,
-                                         .is_total = which == TINE_GRID_TOTAL,
-                                         .show_as = show_as});
-        if (i || grid->omits_kinds_of_time || !tine_result_is_cpu_time(result, measure->event))
-            continue;
-        for (size_t k = 0; k < TINE_COUNT(kinds); k++)
-            tine_grid_add(
-                grid, tine_arena_format(arena, "%s:%s Time%s", title, kinds[k], suffixes[which]),
-                flags | TINE_COLUMN_UNMEASURED, (tine_grid_column){.get = get_unmeasured});
+                      column);
+        if (!i && !grid->omits_kinds_of_time && tine_result_is_cpu_time(result, measure->event))
+            add_kinds_of_time(grid, suffixes[which], flags, column);
     }
 }
 

@@ -38,6 +38,7 @@ struct tine_grid {
     tine_grid_row (*row)(const tine_grid *grid, size_t index);
     const void *source;       // For `row`, and for the report's own getters.
     bool omits_kinds_of_time; // No columns for effective, spin and overhead time.
+    bool omits_other_events;  // None for any event but the main one.
 };
 
 // Borrows `title`.
@@ -46,6 +47,9 @@ void tine_grid_add(tine_grid *grid, const char *title, unsigned flags, tine_grid
 void tine_grid_add_keys(tine_grid *grid, const tine_grouping *grouping);
 // The columns that explain those keys, which come last.
 void tine_grid_add_details(tine_grid *grid, const tine_grouping *grouping);
+
+// `grouping`, with the splits of CPU time that the job will show.
+tine_grouping tine_grid_split_time(const tine_report_job *job, const tine_grouping *grouping);
 
 enum tine_grid_sums {
     TINE_GRID_PLAIN, // "CPU Time"

@@ -100,7 +100,7 @@ static tine_error *write_hotspots(const tine_report_job *job)
         return tine_source_view_write(job);
     if (!job->result)
         return tine_comparison_write(job, 1, NULL, NULL);
-    tine_grouping grouping = job->grouping;
+    tine_grouping grouping = tine_grid_split_time(job, &job->grouping);
     if (!grouping.count)
         grouping.keys[grouping.count++] = tine_key_named("function");
     return wants_totals(job, &grouping) ? write_with_totals(job, &grouping)

@@ -48,6 +48,7 @@ typedef struct {
 
     bool uses_crlf;    // At the end of each line of CSV.
     bool hides_issues; // The summary gives no advice.
+    size_t bin_count;  // Of a timeline; 0 leaves it to the report.
 
     tine_progress *progress; // Gets what belongs on standard error. May be NULL.
     // Stands in for a `to` of NULL. Called once nothing but writing can fail, so that a mistyped

@@ -10,6 +10,9 @@
     ROW(callers) \
     ROW(callees) \
     ROW(gprof_cc) \
+    ROW(timeline) \
+    ROW(affinity) \
+    ROW(openmp) \
     ROW(hw_events) \
     ROW(symbols)
 // clang-format on

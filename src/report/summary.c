@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "profile/statistics.h"
 #include "report/grid.h"
-#include "report/outline.h"
+#include "report/summary_parallel.h"
 #include "trace/result_dir.h"
 
 #include <inttypes.h>
@@ -19,7 +19,9 @@ typedef struct {
     tine_table *functions;
     uint64_t unsampled; // What the filters keep of it.
     tine_quality quality;
-    tine_findings findings;
+    tine_findings findings, causes; // `causes` are those of poor parallelism.
+    tine_parallelism parallelism;   // Of the whole run, if that has states.
+    tine_parallel_summary parallel;
 
     tine_outline outline;
     tine_sheet top, marks;
@@ -31,6 +33,9 @@ static void summary_release(summary *s)
     tine_table_free(s->functions);
     tine_quality_release(&s->quality);
     tine_findings_release(&s->findings);
+    tine_findings_release(&s->causes);
+    tine_parallelism_release(&s->parallelism);
+    tine_parallel_summary_release(&s->parallel);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
     tine_sheet_release(&s->marks);
@@ -58,6 +63,16 @@ static void add_advice(summary *s, bool comes_first)
             ADD(0, .advice = finding);
 }
 
+static void add_causes(summary *s)
+{
+    if (!tine_parallelism_applies(s->result) || s->job->request->hides_issues)
+        return;
+    ADD(0, NULL, "Findings",
+        s->causes.list.count ? TINE_EMPTY : TINE_TEXT("no cause of poor parallelism stands out"));
+    TINE_EACH (finding, &s->causes.list)
+        ADD(0, .advice = finding);
+}
+
 // exec gives a thread a second record, and it is still one thread.
 static size_t count_threads(const tine_trace *trace)
 {
@@ -75,8 +90,16 @@ static void add_cpu_time(summary *s)
     const tine_totals *totals = &s->result->trace->totals;
     ADD(1, "cpu_time", "CPU Time", TINE_SECONDS(s->functions->whole->weight),
         is_filtered(s) ? "filtered" : NULL);
+    const char *reason = s->result->kinds.reason;
+    const tine_sum *parts =
+        reason ? NULL : s->functions->whole + s->functions->measures.count - TINE_TIME_KINDS;
+    bool matter =
+        s->result->waits.is_recorded || s->result->teams.places.count ||
+        (parts && tine_percent(parts[TINE_TIME_SPIN].weight + parts[TINE_TIME_OVERHEAD].weight,
+                               s->functions->whole->weight) >= 1);
     for (size_t i = 0; i < TINE_COUNT(kinds); i++)
-        ADD(2, kinds[i][0], kinds[i][1], TINE_UNMEASURED, "not classified", .is_minor = true);
+        ADD(2, kinds[i][0], kinds[i][1], parts ? TINE_SECONDS(parts[i].weight) : TINE_UNMEASURED,
+            reason, .is_minor = !matter);
     if (!(totals->flags & TINE_TOTALS_HAS_CPU) || is_filtered(s))
         return;
     ADD(2, "user_time", "User Time", TINE_SECONDS(totals->user_cpu));
@@ -95,6 +118,8 @@ static void add_times(summary *s)
     for (size_t i = is_time; i < result->events.count; i++) {
         tine_event_id event = result->events.items[i];
         const char *title = tine_grid_event_title(result, event, &s->arena);
+        if (tine_waits_has_event(&result->waits, event))
+            continue;
         ADD(1, FORMAT("event:%s", title), title,
             tine_grid_weight(result, event, s->functions->whole[i].weight));
     }
@@ -283,11 +308,20 @@ static void add_platform(summary *s)
         .is_minor = !cpus);
 }
 
+static void find_in(summary *s, tine_query *everything, const tine_quality *quality)
+{
+    tine_findings_of_result(s->result, quality, &s->findings);
+    if (!tine_parallelism_applies(s->result))
+        return;
+    tine_parallelism_survey(everything, &s->parallelism);
+    tine_findings_of_parallelism(s->result, &s->parallelism, &s->causes);
+}
+
 // Advice is about the whole run, whatever the filters keep.
 static tine_error *find_issues(summary *s)
 {
     if (!is_filtered(s)) {
-        tine_findings_of_result(s->result, &s->quality, &s->findings);
+        find_in(s, s->job->query, &s->quality);
         return NULL;
     }
     TINE_AUTO(tine_query) everything = NULL;
@@ -296,14 +330,15 @@ static tine_error *find_issues(summary *s)
         return err;
     TINE_AUTO_QUALITY quality = {0};
     tine_query_quality(everything, &quality);
-    tine_findings_of_result(s->result, &quality, &s->findings);
+    find_in(s, everything, &quality);
     return NULL;
 }
 
 static tine_error *write_summary(const tine_report_job *job)
 {
     __attribute__((cleanup(summary_release))) summary s = {.job = job, .result = job->result};
-    tine_grouping by_function = {.keys = {tine_key_named("function")}, .count = 1};
+    tine_grouping by_function = {
+        .keys = {tine_key_named("function")}, .count = 1, .splits_by_kind = true};
     tine_query_quality(job->query, &s.quality);
     tine_error *err = tine_query_table(job->query, &by_function, &s.functions);
     if (err || (err = find_issues(&s)))
@@ -316,11 +351,17 @@ static tine_error *write_summary(const tine_report_job *job)
 
     add_advice(&s, true);
     add_times(&s);
+    s.parallel = (tine_parallel_summary){.job = job, .outline = &s.outline};
+    const tine_parallelism *evidence =
+        tine_parallelism_applies(s.result) && !is_filtered(&s) ? &s.parallelism : NULL;
+    tine_summary_add_utilization(&s.parallel, evidence);
     add_top(&s);
+    tine_summary_add_openmp(&s.parallel, evidence);
     add_marks(&s);
     add_quality(&s);
     add_advice(&s, false);
     add_platform(&s);
+    add_causes(&s);
     return tine_outline_write(&s.outline, job);
 }
 

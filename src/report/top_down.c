@@ -74,7 +74,8 @@ static void prune(view *v, const tine_report_request *request)
 static tine_error *write_top_down(const tine_report_job *job)
 {
     TINE_AUTO(tine_tree) tree = NULL;
-    tine_error *err = tine_query_tree(job->query, &job->grouping, &tree);
+    tine_grouping grouping = tine_grid_split_time(job, &job->grouping);
+    tine_error *err = tine_query_tree(job->query, &grouping, &tree);
     if (err)
         return err;
     view v = {.tree = tree};

@@ -213,6 +213,44 @@ static void read_cpu(tine_cursor *c, tine_trace *trace)
         TINE_PUSH(&trace->cpus, cpu);
 }
 
+static void read_affinity(tine_cursor *c, tine_trace *trace)
+{
+    tine_affinity affinity;
+    affinity.time = tine_cursor_varint(c);
+    affinity.tid = get_u32(c);
+    affinity.mask = get_bytes(c, trace);
+    c->failed |= affinity.mask.size > TINE_CPU_UNKNOWN / 8;
+    if (!c->failed)
+        TINE_PUSH(&trace->affinities, affinity);
+}
+
+static void read_quota(tine_cursor *c, tine_trace *trace)
+{
+    tine_cpu_quota quota = {.group = get_text(c, trace)};
+    uint64_t *const fields[] = {
+        &quota.time,     &quota.quota, &quota.period, &quota.periods, &quota.throttled_periods,
+        &quota.throttled};
+    for (size_t i = 0; i < TINE_COUNT(fields); i++)
+        *fields[i] = tine_cursor_varint(c);
+    c->failed |= !quota.quota || !quota.period;
+    if (!c->failed)
+        TINE_PUSH(&trace->quotas, quota);
+}
+
+static void read_region(tine_cursor *c, tine_trace *trace)
+{
+    tine_timed_region region;
+    region.pid = get_u32(c);
+    region.threads = get_u32(c);
+    region.module.index = (uint32_t)tine_cursor_below(c, trace->modules.count);
+    region.offset = tine_cursor_varint(c);
+    region.instances = tine_cursor_varint(c);
+    region.elapsed = tine_cursor_varint(c);
+    region.imbalance = tine_cursor_varint(c);
+    if (!c->failed)
+        TINE_PUSH(&trace->regions, region);
+}
+
 static void read_name(tine_cursor *c, tine_trace *trace)
 {
     tine_given_name name = {0};
@@ -247,6 +285,9 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_NOTE] = read_note,
     [TINE_BLOCK_CPU] = read_cpu,
     [TINE_BLOCK_NAME] = read_name,
+    [TINE_BLOCK_AFFINITY] = read_affinity,
+    [TINE_BLOCK_QUOTA] = read_quota,
+    [TINE_BLOCK_REGION] = read_region,
     [TINE_BLOCK_OBJECT] = read_object,
     [TINE_BLOCK_INTERVALS] = tine_columns_get_intervals,
     [TINE_BLOCK_WAKE_DELAY] = read_wake_delay,
@@ -372,6 +413,9 @@ void tine_trace_free(tine_trace *trace)
         trace->marks.items,
         trace->notes.items,
         trace->cpus.items,
+        trace->affinities.items,
+        trace->quotas.items,
+        trace->regions.items,
         trace->names.items,
         s->time,
         s->weight,

@@ -254,6 +254,30 @@ typedef struct {
     uint32_t number, core, package;
 } tine_cpu;
 
+// The CPUs that a thread may run on, as seen at `time`.
+typedef struct {
+    uint64_t time;
+    uint32_t tid;
+    tine_bytes mask; // Bit n % 8 of byte n / 8 stands for CPU n.
+} tine_affinity;
+
+// A cgroup that rations the target's CPU time, with its counts since the collection first saw it.
+typedef struct {
+    uint64_t time;
+    const char *group;      // Its folder.
+    uint64_t quota, period; // So much CPU time in each period. Neither is 0.
+    uint64_t periods, throttled_periods;
+    uint64_t throttled; // Summed over CPUs.
+} tine_cpu_quota;
+
+// The OpenMP regions that one process opened at one call, as its runtime timed them.
+typedef struct {
+    uint32_t pid, threads;
+    tine_module_id module;
+    uint64_t offset; // Of the return address.
+    uint64_t instances, elapsed, imbalance;
+} tine_timed_region;
+
 enum tine_ending {
     TINE_ENDING_NONE,     // Still being collected, or the collector died.
     TINE_ENDING_EXITED,   // `status` is the target's exit code.

@@ -38,6 +38,9 @@ typedef struct {
     TINE_VEC(tine_mark) marks;
     TINE_VEC(tine_note) notes;
     TINE_VEC(tine_cpu) cpus;
+    TINE_VEC(tine_affinity) affinities;
+    TINE_VEC(tine_cpu_quota) quotas;
+    TINE_VEC(tine_timed_region) regions;
     TINE_VEC(tine_given_name) names;
     const uint32_t *frame_names; // See generated.h. May be NULL.
     tine_totals totals;

@@ -362,6 +362,38 @@ void tine_writer_cpu(tine_writer *writer, const tine_cpu *cpu)
     end_record(writer, TINE_BLOCK_CPU);
 }
 
+void tine_writer_affinity(tine_writer *writer, const tine_affinity *affinity)
+{
+    tine_buffer *body = begin_record(writer);
+    tine_buffer_varint(body, affinity->time);
+    tine_buffer_varint(body, affinity->tid);
+    tine_buffer_blob(body, affinity->mask);
+    end_record(writer, TINE_BLOCK_AFFINITY);
+}
+
+void tine_writer_quota(tine_writer *writer, const tine_cpu_quota *quota)
+{
+    tine_buffer *body = begin_record(writer);
+    const uint64_t fields[] = {
+        quota->time,     quota->quota, quota->period, quota->periods, quota->throttled_periods,
+        quota->throttled};
+    tine_buffer_text(body, quota->group);
+    for (size_t i = 0; i < TINE_COUNT(fields); i++)
+        tine_buffer_varint(body, fields[i]);
+    end_record(writer, TINE_BLOCK_QUOTA);
+}
+
+void tine_writer_region(tine_writer *writer, const tine_timed_region *region)
+{
+    tine_buffer *body = begin_record(writer);
+    const uint64_t fields[] = {region->pid,      region->threads,   region->module.index,
+                               region->offset,   region->instances, region->elapsed,
+                               region->imbalance};
+    for (size_t i = 0; i < TINE_COUNT(fields); i++)
+        tine_buffer_varint(body, fields[i]);
+    end_record(writer, TINE_BLOCK_REGION);
+}
+
 void tine_writer_name(tine_writer *writer, const tine_given_name *name)
 {
     tine_buffer *body = begin_record(writer);

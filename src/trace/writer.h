@@ -52,6 +52,9 @@ void tine_writer_loss(tine_writer *writer, const tine_loss *loss);
 void tine_writer_mark(tine_writer *writer, const tine_mark *mark);
 void tine_writer_note(tine_writer *writer, const tine_note *note);
 void tine_writer_cpu(tine_writer *writer, const tine_cpu *cpu);
+void tine_writer_affinity(tine_writer *writer, const tine_affinity *affinity);
+void tine_writer_quota(tine_writer *writer, const tine_cpu_quota *quota);
+void tine_writer_region(tine_writer *writer, const tine_timed_region *region);
 void tine_writer_name(tine_writer *writer, const tine_given_name *name);
 void tine_writer_wake_delay(tine_writer *writer, const tine_wake_delay *delay);
 // Each thread's in order of time.

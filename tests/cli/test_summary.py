@@ -70,8 +70,8 @@ def test_a_clean_run_gets_no_advice(tine, result):
 def test_waiting_comes_first(tine, result):
     result.samples(100, "main;a").finish(elapsed=2000 * MS)
     first, second = tine.run("report", "summary").stdout.splitlines()[:2]
-    assert first.startswith(" | This run was mostly waiting") and "no threading analysis" in first
-    assert second == " |   strace -f -c -w /opt/app 'an argument'"
+    assert first.startswith(" | This run was mostly waiting")
+    assert second == " |   tine collect threading -- /opt/app 'an argument'"
 
 
 def test_paused_time_is_not_waiting(tine, result):

@@ -35,8 +35,8 @@ static void add_frame(tine_trace *trace, tine_symbols *symbols, uint64_t *seed)
 {
     static const char *const files[] = {"", "/src/a.c", "/src/b.c", "/other/a.c"};
     uint32_t holder = below(seed, FUNCTIONS), count = 1 + below(seed, 3);
-    TINE_PUSH(&symbols->frames,
-              (tine_frame_symbols){(uint32_t)symbols->locations.count, count, trace->frames.count});
+    TINE_PUSH(&symbols->frames, (tine_frame_symbols){(uint32_t)symbols->locations.count, count,
+                                                     trace->frames.count, 0});
     TINE_PUSH(&trace->frames, (tine_frame){trace->frames.count, {module_of(holder)}, 0});
     while (count-- > 0) {
         uint32_t function = holder;

@@ -35,7 +35,12 @@ static tine_error *prepare(tine_collection *collection)
         (err = tine_signals_take(launches, &collection->signals)))
         return err;
     collection->has_signals = true;
+    if (job->plan->offers_ompt && !launches)
+        tine_progress_notice(job->progress, "analyze-openmp: no agent can enter a program that is "
+                                            "already running, so regions come from samples");
     if (launches) {
+        if (job->plan->offers_ompt && (err = tine_ompt_offer(job->progress, &collection->ompt)))
+            return err;
         if ((err = tine_child_prepare(job->plan, &collection->signals, &collection->child)))
             return err;
         job->target.pid = (uint32_t)collection->child.pid;
@@ -70,6 +75,7 @@ void tine_collection_free(tine_collection *collection)
     if (collection->sampler)
         collection->backend->close(collection->sampler);
     tine_child_dispose(&collection->child);
+    tine_ompt_free(collection->ompt);
     if (collection->has_signals)
         tine_signals_release(&collection->signals);
     const int fds[] = {collection->listener, collection->exit_fd, collection->commander};

@@ -1,5 +1,6 @@
 // Runs a collection: flushes the trace, keeps the totals, and answers signals and commands.
 #include "collect/linux/control.h"
+#include "collect/linux/restraints.h"
 #include "collect/linux/state.h"
 
 #include <poll.h>
@@ -30,6 +31,7 @@ typedef struct {
     uint64_t first_interruption; // 0 until a signal asks a launched target to end.
     uint64_t flushed_bytes;
     tine_id_list following;
+    tine_restraints restraints;
 } recording;
 
 static uint64_t elapsed(const recording *r)
@@ -199,7 +201,8 @@ static void tend(recording *r)
 static void take_a_turn(recording *r)
 {
     uint64_t end_at = r->job->plan->duration ? r->job->plan->duration : UINT64_MAX;
-    wait_until(r, TINE_MIN(TINE_MIN(r->flush_at, r->resume_at), end_at));
+    wait_until(r,
+               TINE_MIN(TINE_MIN(r->flush_at, r->resume_at), TINE_MIN(end_at, r->restraints.due)));
     tine_control_request request;
     if (has_target_ended(r))
         r->outcome = TARGET_ENDED;
@@ -209,6 +212,8 @@ static void take_a_turn(recording *r)
         set_paused(r, false);
     else if (elapsed(r) >= r->flush_at)
         tend(r);
+    else if (elapsed(r) >= r->restraints.due)
+        tine_restraints_look(&r->restraints, r->job, &r->following);
     else if (tine_control_accept(r->collection->listener, &request))
         obey(r, &request);
     if (r->outcome == GOING_ON)
@@ -272,6 +277,8 @@ static void conclude(recording *r)
     atomic_store(&r->job->end, end);
     take_stock(r);
     collection->backend->close(TINE_TAKE(collection->sampler));
+    tine_restraints_look(&r->restraints, r->job, &r->following);
+    tine_ompt_record(collection->ompt, r->job);
     if (collection->listener >= 0)
         close(collection->listener);
     collection->listener = -1;
@@ -315,6 +322,7 @@ tine_error *tine_collection_run(tine_collection *collection)
         take_a_turn(&r);
     conclude(&r);
     TINE_RELEASE(&r.following);
+    tine_restraints_release(&r.restraints);
     tine_signals_lend(&collection->signals, true);
     if (r.outcome == CANCELLED && !r.failure)
         return tine_error_new(TINE_CANCELLED, "the collection was cancelled");

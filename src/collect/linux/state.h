@@ -6,6 +6,7 @@
 #include "collect/linux/accounts.h"
 #include "collect/linux/backend.h"
 #include "collect/linux/launch.h"
+#include "collect/linux/ompt.h"
 
 struct tine_collection {
     tine_job job;
@@ -13,6 +14,7 @@ struct tine_collection {
     bool has_signals;
     tine_child child;
     bool waits_for_child;
+    tine_ompt *ompt; // NULL unless the agent is offered.
 
     const tine_backend *backend;
     tine_sampler *sampler; // NULL once recording has ended.
