@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from code_helpers import line_of, seconds, time_under, view
-from harness import WORKLOADS, need
+from harness import ROOT, WORKLOADS, need
 
 COLLECTORS = ["perf", "ptrace"]
 
@@ -175,12 +175,26 @@ def test_java(fast_tine, folder, collector):
     assert_three_to_one(fast_tine.stacks(), "JavaMain", "Hot.heavy", "Hot.light")
 
 
+def has_trampolines(path):
+    check = [path, "-c", "import sys; sys.activate_stack_trampoline"]
+    return path and not subprocess.run(check, capture_output=True).returncode
+
+
+@pytest.fixture(scope="module")
+def python():
+    """Debian 12 has 3.11, so this takes any newer one that is here, or else conda-forge's."""
+    prefix = ROOT / "build" / "python"
+    places = [os.environ.get("TINE_TEST_PYTHON", "python3"), prefix / "bin/python3"]
+    places += sorted(Path.home().glob(".pyenv/versions/3.1[2-9]*/bin/python3"))
+    found = next(filter(has_trampolines, map(shutil.which, places)), None)
+    if not found and shutil.which("micromamba"):
+        install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "python=3.12"]
+        subprocess.run(install, check=True)
+        found = prefix / "bin/python3"
+    return found or pytest.skip("no Python 3.12 or later: name one in TINE_TEST_PYTHON")
+
+
 @pytest.mark.parametrize("collector", COLLECTORS)
-def test_python(fast_tine, collector):
-    names = [os.environ.get("TINE_TEST_PYTHON", "python3.12"), "python3.13", "python3.14"]
-    found = [path for path in map(shutil.which, names) if path]
-    found = [p for p in found if not subprocess.run([p, "-V"], capture_output=True).returncode]
-    if not found:
-        pytest.skip("no Python 3.12 or later: name one in TINE_TEST_PYTHON")
-    collect(fast_tine, found[0], "-X", "perf", WORKLOADS / "hot.py", 1, collector=collector)
+def test_python(fast_tine, python, collector):
+    collect(fast_tine, python, "-X", "perf", WORKLOADS / "hot.py", 1, collector=collector)
     assert_three_to_one(fast_tine.stacks(), "_start", "py::heavy:", "py::light:")

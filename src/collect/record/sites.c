@@ -40,6 +40,7 @@ static tine_known_site *recheck(tine_sites *sites, tine_known_site *known, uint6
     if (!code.window.bytes.size || code.hash == known->code_hash)
         return known;
     known->code_hash = code.hash;
+    sites->changes++;
     tine_code_facts facts = {0};
     tine_code_describe_generated(sites->isa, &code.window, address, &facts);
     const tine_rule *old = known->site.rule, *fresh = &facts.rule;
@@ -111,7 +112,7 @@ static const tine_site *find(tine_site_source *source, uint64_t address, bool is
     tine_known_site **known = &sites->known.items[position - 1];
     if (region->module->jit && sites->isa) {
         if (!sites->has_watched)
-            sites->revision = tine_jit_watch(region->module->jit);
+            sites->revision = tine_jit_watch(region->module->jit) + sites->changes;
         sites->has_watched = true;
         bool has_news = sites->revision != (*known)->revision;
         uint64_t patience = has_news ? CALLER_RECHECK_AFTER_NEWS : CALLER_RECHECK;

@@ -29,6 +29,7 @@ typedef struct {
     const tine_region *recent;
     bool has_watched; // The map of its generated code, which was then at `revision`.
     uint64_t revision;
+    uint64_t changes; // Seen in the code itself. A jitdump file is buffered, and tells too late.
 
     tine_arena arena;
     TINE_VEC(tine_known_site *) known;
