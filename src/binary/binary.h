@@ -42,6 +42,9 @@ TINE_DEFINE_AUTO(tine_binary)
 // Describes the file at `path` as a collector would. Text and build id are put in `arena`.
 tine_error *tine_binary_identify(const char *path, tine_arena *arena, tine_module *out);
 
+// The path of the binary that tine_binary_open() would use, for the caller to free; else NULL.
+char *tine_binary_locate(tine_finder *finder, const tine_module *module);
+
 // Lookups may add to both of these, as they come upon damage or the need for further files.
 enum tine_name_status tine_binary_status(const tine_binary *binary);
 const tine_places *tine_binary_places(const tine_binary *binary);

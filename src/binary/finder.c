@@ -5,12 +5,11 @@
 #include "base/strings.h"
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 enum {
     FILE_LIMIT = 1 << 22,
-    ID_LIMIT = 64
+    KEEP_LIMIT = 256 << 20, // Bytes.
 };
 
 typedef struct {
@@ -27,7 +26,7 @@ struct tine_finder {
     TINE_VEC(listed_file) files;
     tine_strings names;
     tine_map last_of_name;
-    uint64_t first_request;
+    uint64_t first_request, kept_bytes;
 };
 
 static const char *absolute_copy(tine_arena *arena, const char *path)
@@ -42,13 +41,16 @@ tine_finder *tine_finder_new(const tine_finder_options *options)
     pthread_mutex_init(&finder->lock, NULL);
     const char **dirs = tine_arena_alloc(&finder->arena, options->dir_count, sizeof *dirs);
     for (size_t i = 0; i < options->dir_count; i++) {
-        dirs[i] = absolute_copy(&finder->arena, options->dirs[i]);
+        // Resolving /proc/PID/root/usr would turn a container's folder into ours.
+        if (*options->dirs[i] != '/')
+            dirs[i] = absolute_copy(&finder->arena, options->dirs[i]);
         if (!dirs[i])
             dirs[i] = tine_arena_copy(&finder->arena, options->dirs[i]);
     }
     finder->options = *options;
     finder->options.dirs = dirs;
     finder->options.archive = absolute_copy(&finder->arena, options->archive);
+    finder->options.keep_in = tine_arena_copy(&finder->arena, options->keep_in);
     return finder;
 }
 
@@ -191,13 +193,22 @@ uint64_t tine_finder_first_request(tine_finder *finder)
     return time;
 }
 
-char *tine_archive_folder(const char *archive, const tine_module *module)
+void tine_finder_keep(tine_finder *finder, const tine_module *module, enum tine_file_role role,
+                      const char *path, tine_bytes contents)
 {
-    TINE_AUTO_BUFFER key = {0};
-    tine_bytes id = module->build_id;
-    if (id.size)
-        tine_text_hex(&key, (tine_bytes){id.data, TINE_MIN(id.size, ID_LIMIT)});
-    else
-        tine_buffer_printf(&key, "%" PRIu64 "-%" PRIu64, module->file_size, module->modified);
-    return tine_path_join(archive, tine_buffer_string(&key));
+    if (!finder->options.keep_in)
+        return;
+    pthread_mutex_lock(&finder->lock);
+    bool fits = contents.size <= KEEP_LIMIT - finder->kept_bytes;
+    finder->kept_bytes += fits ? contents.size : 0;
+    pthread_mutex_unlock(&finder->lock);
+    TINE_AUTO_FREE char *to = tine_archive_module_path(finder->options.keep_in, module, role, path);
+    TINE_AUTO(tine_error)
+    err = fits ? tine_archive_write(to, contents)
+               : tine_error_new(TINE_LIMIT, "such copies stop at %d MB", KEEP_LIMIT >> 20);
+    if (err)
+        tine_progress_notice(finder->options.progress,
+                             "%s goes with the target, and the result has no copy: %s; its names "
+                             "are stored, but the assembly view will need -search-dir",
+                             path, err->cause);
 }

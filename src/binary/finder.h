@@ -6,12 +6,7 @@
 #include "base/cursor.h"
 #include "base/progress.h"
 #include "base/vec.h"
-#include "trace/records.h"
-
-// Inside a result. They hold KEY/NAME for each module's files, and each source file by its path.
-#define TINE_ARCHIVE "archive"
-#define TINE_ARCHIVED_BINARIES TINE_ARCHIVE "/binaries"
-#define TINE_ARCHIVED_SOURCES TINE_ARCHIVE "/sources"
+#include "binary/archive.h"
 
 typedef struct tine_finder tine_finder;
 typedef TINE_VEC(const char *) tine_paths;
@@ -22,6 +17,7 @@ typedef struct {
     size_t dir_count;
     bool use_servers;        // Whether the debuginfod servers that the user has set are asked.
     tine_progress *progress; // May be NULL.
+    const char *keep_in;     // Where tine_finder_keep() puts its copies; NULL to make none.
 } tine_finder_options;
 
 // Copies what `options` points to, but for `progress`. Folders are listed when first needed.
@@ -44,7 +40,8 @@ void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_b
 // The clock's time when a server was first asked, which this call may be.
 uint64_t tine_finder_first_request(tine_finder *finder);
 
-// The folder that holds `module`'s files in `archive`, for the caller to free.
-char *tine_archive_folder(const char *archive, const tine_module *module);
+// Copies a file that will be out of reach once the collection is over. A failure is a notice.
+void tine_finder_keep(tine_finder *finder, const tine_module *module, enum tine_file_role role,
+                      const char *path, tine_bytes contents);
 
 #endif

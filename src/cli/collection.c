@@ -87,9 +87,9 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
         .analysis = setup->analysis->name,
         .suffix = setup->suffix,
         .result_pattern = tine_cli_result_pattern(cli),
-        .skip_finalization = skips_finalization(cli),
         .finalize = tine_cli_finalize_options(cli),
     };
+    request.finalize.is_deferred = skips_finalization(cli);
     tine_error *err = tine_cli_target(cli, &request.plan);
     if (err || (err = check_mpi(cli)) || (err = tine_finalize_check(&request.finalize)))
         return err;

@@ -35,6 +35,10 @@ tine_error *tine_finalize(const char *dir, const tine_finalize_options *options)
         return TINE_TAKE(unusable);
     if (unusable)
         tine_progress_notice(options->progress, "%s, so its names are not kept", unusable->cause);
-    err = tine_name_tables_resolve(dir, trace, options, TINE_RESOLVE_ALL, &tables);
-    return err ? err : tine_name_tables_write(dir, trace, &tables);
+    enum tine_resolve_scope scope = options->is_deferred ? TINE_RESOLVE_FLEETING : TINE_RESOLVE_ALL;
+    err = tine_name_tables_resolve(dir, trace, options, scope, &tables);
+    bool has_news = !options->is_deferred;
+    TINE_EACH (table, &tables)
+        has_news |= table->sites.count > 0;
+    return err || !has_news ? err : tine_name_tables_write(dir, trace, &tables);
 }

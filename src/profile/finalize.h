@@ -18,12 +18,14 @@ typedef struct {
     TINE_VEC(const char *) search_dirs;
     TINE_VEC(const char *) source_search_dirs;
     tine_progress *progress; // May be NULL.
+    bool is_deferred; // Names only the held modules that a later finalization could not find.
 } tine_finalize_options;
 
 // Refuses a search folder that does not exist. For the front end to call before a long job.
 tine_error *tine_finalize_check(const tine_finalize_options *options);
 
 // Replaces the result's symbols in one step, and keeps each name that nothing found now betters.
+// Held files that would be out of reach afterwards are copied into its archive.
 // After an error or a cancellation it is as it was.
 tine_error *tine_finalize(const char *dir, const tine_finalize_options *options);
 

@@ -14,43 +14,18 @@ typedef struct {
     tine_archive_counts counts;
 } packer;
 
-// `name` comes from a binary or a result, so it must not lead out of `folder`.
-static char *path_inside(const char *folder, const char *name)
-{
-    tine_buffer path = {0};
-    tine_buffer_puts(&path, folder);
-    for (const char *part = name; *(part += strspn(part, "/\\:"));) {
-        size_t size = strcspn(part, "/\\:");
-        if (strspn(part, ".") < size) {
-            tine_buffer_puts(&path, "/");
-            tine_buffer_append(&path, part, size);
-        }
-        part += size;
-    }
-    return tine_buffer_finish(&path);
-}
-
-static tine_error *make_parent(const char *path)
-{
-    TINE_AUTO_FREE char *parent = tine_copy_bytes(path, (size_t)(strrchr(path, '/') - path));
-    TINE_AUTO(tine_error) err = tine_folder_create(parent);
-    return err && err->code != TINE_EXISTS ? TINE_TAKE(err) : NULL;
-}
-
-// Copies `from` to `name` in `folder`, unless it is the archive's own copy, and counts it once.
-static tine_error *pack(packer *p, const char *from, const char *folder, const char *name,
-                        uint64_t *count)
+// Copies `from`, unless it is the archive's own copy, and counts it once.
+static tine_error *pack(packer *p, const char *from, const char *to, uint64_t *count)
 {
     TINE_AUTO_FREE char *archive = tine_path_join(p->dir, TINE_ARCHIVE "/");
     bool is_there = tine_text_starts_with(from, archive);
-    TINE_AUTO_FREE char *to = is_there ? tine_copy(from) : path_inside(folder, name);
     size_t before = p->packed.texts.count;
-    if (tine_strings_intern(&p->packed, to).index <= before)
+    if (tine_strings_intern(&p->packed, is_there ? from : to).index <= before)
         return NULL;
     TINE_AUTO_MAPPING contents = {0};
     tine_error *err = tine_progress_step(p->progress, "Archiving", before, 0);
     if (err || (err = tine_file_map(from, &contents)) ||
-        (!is_there && ((err = make_parent(to)) || (err = tine_file_replace(to, contents)))))
+        (!is_there && (err = tine_archive_write(to, contents))))
         return err;
     ++*count;
     p->counts.bytes += contents.size;
@@ -79,7 +54,6 @@ static tine_error *pack_module(packer *p, tine_module_id id)
     }
     look_up_frames(p, id, binary);
     TINE_AUTO_FREE char *archive = tine_path_join(p->dir, TINE_ARCHIVED_BINARIES);
-    TINE_AUTO_FREE char *folder = tine_archive_folder(archive, module);
     const char *own = "";
     tine_error *err = NULL;
     TINE_EACH (place, tine_binary_places(binary)) {
@@ -88,11 +62,9 @@ static tine_error *pack_module(packer *p, tine_module_id id)
         if (err || (place->outcome != TINE_OUTCOME_USED && !has_symbols))
             continue;
         own = is_binary ? place->path : own;
-        // A debug file may have the very path that the binary had, so it gets a folder of its own.
-        TINE_AUTO_FREE char *debug_folder = tine_path_join(folder, "debug");
-        err = is_binary ? pack(p, place->path, folder, tine_text_base_name(module->path),
-                               &p->counts.binaries)
-                        : pack(p, place->path, debug_folder, place->path, &p->counts.debug_files);
+        TINE_AUTO_FREE char *to =
+            tine_archive_module_path(archive, module, place->role, place->path);
+        err = pack(p, place->path, to, is_binary ? &p->counts.binaries : &p->counts.debug_files);
     }
     return err;
 }
@@ -109,7 +81,8 @@ static tine_error *pack_source(packer *p, tine_module_id module, const char *fil
                              "%s has changed since the build; it is archived as it is now",
                              source.path);
     TINE_AUTO_FREE char *folder = tine_path_join(p->dir, TINE_ARCHIVED_SOURCES);
-    return pack(p, source.path, folder, file, &p->counts.sources);
+    TINE_AUTO_FREE char *to = tine_archive_path(folder, file);
+    return pack(p, source.path, to, &p->counts.sources);
 }
 
 static tine_error *pack_all(packer *p)

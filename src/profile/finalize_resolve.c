@@ -203,6 +203,15 @@ static void sort_distinct(tine_offsets *offsets)
     offsets->count = kept;
 }
 
+static void want_fleeting(const resolver *r, const tine_offsets *offsets, bool *is_wanted)
+{
+    TINE_EACH (held, &r->options->held) {
+        uint32_t id = held->module.index;
+        if (id < r->trace->modules.count && offsets[id].count && held->file)
+            is_wanted[id] = !tine_file_looks_same(held->file, r->trace->modules.items[id].path);
+    }
+}
+
 static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
 {
     const tine_trace *trace = r->trace;
@@ -218,8 +227,11 @@ static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
             continue;
         TINE_PUSH(&offsets[id], offset);
         is_wanted[id] = is_wanted[id] || scope == TINE_RESOLVE_ALL ||
-                        !tine_name_table_find(&r->tables->items[id], offset);
+                        (scope == TINE_RESOLVE_UNCOVERED &&
+                         !tine_name_table_find(&r->tables->items[id], offset));
     }
+    if (scope == TINE_RESOLVE_FLEETING)
+        want_fleeting(r, offsets, is_wanted);
     for (uint32_t id = 0; id < trace->modules.count; id++) {
         const tine_module *module = &trace->modules.items[id];
         r->has_runtime |= tine_is_runtime_module(module);
@@ -243,7 +255,8 @@ tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
     TINE_AUTO(tine_finder)
     finder = tine_finder_new(
         &(tine_finder_options){archive, options->search_dirs.items, options->search_dirs.count,
-                               .use_servers = scope == TINE_RESOLVE_ALL, options->progress});
+                               .use_servers = scope == TINE_RESOLVE_ALL, options->progress,
+                               .keep_in = options->held.count ? archive : NULL});
     TINE_AUTO(tine_finder)
     source_finder =
         tine_finder_new(&(tine_finder_options){.dirs = options->source_search_dirs.items,

@@ -61,6 +61,7 @@ tine_error *tine_name_tables_write(const char *dir, const tine_trace *trace,
 
 enum tine_resolve_scope {
     TINE_RESOLVE_UNCOVERED, // Only modules with frames that the tables lack, and from no server.
+    TINE_RESOLVE_FLEETING,  // Only held modules that are not at their paths, and from no server.
     TINE_RESOLVE_ALL,
 };
 

@@ -98,7 +98,7 @@ static tine_error *run(job *j, int *status)
                              j->dir);
         tine_error_free(TINE_TAKE(err));
         discard(j, dir_was_there);
-    } else if (!request->skip_finalization) {
+    } else {
         tine_error *failure = finalize(j);
         tine_error_free(err ? failure : NULL);
         err = err ? err : failure;

@@ -10,8 +10,7 @@ typedef struct {
     const char *analysis, *suffix; // "hotspots", "hs"
     TINE_VEC(tine_setting) knobs;  // For the manifest; their effect is in `plan`.
     tine_plan plan;
-    const char *result_pattern; // See trace/result_dir.h.
-    bool skip_finalization;
+    const char *result_pattern;     // See trace/result_dir.h.
     tine_finalize_options finalize; // Its `progress` serves the whole job.
 } tine_collect_request;
 

@@ -14,7 +14,8 @@ import urllib.request
 import pytest
 
 import names
-from harness import NOBODY, need
+from code_helpers import view
+from harness import NOBODY, identity, need
 from names import SOURCES, run
 
 TURNS = 60_000_000
@@ -238,23 +239,62 @@ def test_sources_are_matched_by_their_longest_suffix(app, folder):
     assert (folder / f"sampled/archive/sources{app.folder}/mix.h").read_text() == "tree/z/build"
 
 
-def test_a_target_is_read_through_its_own_root(fast_tine, folder):
+def assert_whole_without_the_target(tine):
+    assert "scramble" in {row["Function"] for row in tine.rows("hotspots", "-r", "r")}
+    code = view(tine, "work_here", "-r", "r", "-group-by", "address")
+    assert any("imul" in row["Assembly"] and "scramble" in row["Inlined From"] for row in code)
+    tine.run("archive", "-r", "r")
+    (tine.folder / "r/symbols.bin").unlink()
+    assert names.module_row(tine, "app", "r")["Status"] == "ok"
+
+
+def apart(user):
+    """Starts a shell script that has mounts of its own."""
     need("unshare")
-    if subprocess.run(["unshare", "-m", "true"]).returncode:
+    command = ["unshare", "--mount", *(["--map-root-user"] if user or os.geteuid() else [])]
+    if subprocess.run([*command, "true"], **identity(user)).returncode:
         pytest.skip("this user may not make a mount namespace")
-    inside, outside = build(folder / "inside"), build(folder / "place", "-O0")
-    identity = names.build_id(inside)
+    return [*command, "sh", "-c"]
+
+
+@pytest.mark.parametrize("mode", ["fast", "deferred"])
+def test_a_target_is_read_through_its_own_root_and_outlived(tine, user, folder, mode):
+    tine = tine.as_user(user)
+    inside, outside = build(folder / "inside", "-gsplit-dwarf"), build(folder / "place", "-O0")
+    key = names.build_id(inside)
     run("objcopy", "--only-keep-debug", inside, folder / "app.debug")
     run("strip", inside)
-    ids = f"/usr/lib/debug/.build-id/{identity[:2]}"
+    inside.parent.rename(folder / "image")
+    ids, place = f"/usr/lib/debug/.build-id/{key[:2]}", outside.parent
     script = (
-        f"mount -t tmpfs none {outside.parent} && cp {inside} {outside} && "
+        f"mount -t tmpfs none {place} && cp image/app app.debug image/*.dwo {place} && "
         f"mount -t tmpfs none /usr/lib/debug && mkdir -p {ids} && "
-        f"cp app.debug {ids}/{identity[2:]}.debug && exec {outside} {TURNS}"
+        f"ln -s {place}/app.debug {ids}/{key[2:]}.debug && exec {outside} {TURNS}"
     )
-    fast_tine.collect("-r", "r", "--", "unshare", "-m", "sh", "-c", script)
-    assert "scramble" in {row["Function"] for row in fast_tine.rows("hotspots", "-r", "r")}
-    assert "(in the target's root)" in names.module_row(fast_tine, "app", "r")["Searched"]
+    tine.collect("-r", "r", "-finalization-mode", mode, "--", *apart(user), script)
+    assert "(in the target's root)" in names.module_row(tine, "app", "r")["Searched"]
+    shutil.rmtree(folder / "image")
+    (folder / "app.debug").unlink()
+    assert not list(folder.glob("r/archive/*/*/libc*"))
+    assert_whole_without_the_target(tine)
+
+
+def test_a_program_that_is_deleted_as_it_runs_is_outlived(tine, folder):
+    program = build(folder / "build")
+    script = f"{program} {TURNS * 3} & sleep 0.2; rm {program}; wait"
+    tine.collect("-r", "r", "--", "sh", "-c", script)
+    assert_whole_without_the_target(tine)
+
+
+def test_a_search_folder_may_be_inside_a_living_container(app, folder):
+    app.split_off(folder / "app.debug")
+    (folder / "private").mkdir()
+    script = "mount -t tmpfs none private && mv app.debug private && echo && exec cat"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*apart(None), script], cwd=folder, **pipes) as container:
+        container.stdout.readline()
+        inside = f"/proc/{container.pid}/root{folder}/private"
+        assert app.named(options=["-search-dir", inside]) == app.plain
 
 
 @contextlib.contextmanager
@@ -287,12 +327,12 @@ def asking(url, folder, **more):
 
 
 def test_debuginfod_serves_the_binary_and_its_debug_file_and_they_are_cached(app, folder):
-    identity = names.build_id(app.path)
+    key = names.build_id(app.path)
     app.split_off(folder / "served/app.debug")
     shutil.copy(app.path, folder / "served")
     with debuginfod(folder / "served") as url:
         for kind in ("debuginfo", "executable"):
-            wait_until_served(f"{url}/buildid/{identity}/{kind}")
+            wait_until_served(f"{url}/buildid/{key}/{kind}")
         assert is_unnamed(app.named())
         app.path.unlink()
         (folder / "sampled/symbols.bin").unlink()

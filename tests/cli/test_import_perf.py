@@ -7,11 +7,12 @@ import sqlite3
 import struct
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from foreign_files import small_perf_data
-from harness import ROOT, identity, need
+from harness import ROOT, WORKLOADS, identity, need
 
 FIXTURES = ROOT.parent / "shared" / "fixtures" / "perf"
 
@@ -145,13 +146,42 @@ def test_a_rebuilt_program_gives_no_wrong_names(tine, folder, program, build):
 
 
 def test_a_moved_program_is_unwound_through_a_search_folder(tine, folder, program):
-    (folder / "there").mkdir()
+    (folder / "there/below").mkdir(parents=True)
     record(tine, "-e", "cpu-clock:u", "--call-graph", "dwarf", shutil.copy(program, folder / "app"))
-    (folder / "app").rename(folder / "there" / "app")
+    (folder / "app").rename(folder / "there/below/renamed")
     tine.run("import", "perf.data")
     assert "were rebuilt, such as" in tine.run("report", "summary").stdout
     tine.run("import", "perf.data", "-search-dir", "there")
     assert {stack[0] for stack in tine.stacks() if stack[-1] == "spin"} == {"_start"}
+    assert tine.rows("hotspots", "-group-by", "module")[0]["Module"] == "app"
+
+
+def test_a_rebuilt_program_is_found_in_perfs_own_cache(tine, folder, program, build):
+    app = shutil.copy(program, folder / "app")
+    record(tine, "--no-no-buildid-cache", "-e", "cpu-clock:u", "--call-graph", "dwarf", app)
+    app.unlink()
+    shutil.copy(build("two_callers.c", "-O0"), app)
+    tine.run("import", "perf.data")
+    expected, found = check_against_perf(tine, "perf.data")
+    assert named(found, "app") == named(expected, "app") != {}
+    assert {stack[0] for stack in tine.stacks() if stack[-1] == "spin"} == {"_start"}
+
+
+def test_generated_code_has_the_names_of_its_perf_map(tine, user, folder):
+    tine = tine.as_user(user)
+    need("node")
+    node = [shutil.which("node"), "--perf-basic-prof", shutil.copy(WORKLOADS / "hot.js", folder)]
+    record(tine, "-e", "cpu-clock:u", "-g", *node, "0.3")
+    expected = perf_report(tine, "perf.data")[0]
+    (module,) = {key[1] for key in expected if key[1] and key[1].startswith("[JIT]")}
+    theirs = {key[2]: count for key, count in named(expected, module).items()}
+    assert any("heavy" in name for name in theirs)
+    path = shutil.copy(f"/tmp/perf-{module.split()[-1]}.map", folder)
+    for options in [], ["-search-dir", folder]:
+        tine.run("import", "perf.data", *options)
+        Path("/tmp", Path(path).name).unlink(missing_ok=True)
+        ours = named(tine_report(tine)[0], "[Dynamic code]")
+        assert {key[2]: count for key, count in ours.items()} == theirs
 
 
 def fixture(name):

@@ -22,6 +22,13 @@ typedef struct {
 // Follows links. What cannot be examined is missing.
 tine_file_info tine_file_examine(const char *path);
 
+// Whether two files have one size and one time, as a file and a faithful copy of it do.
+static inline bool tine_file_looks_same(const char *path, const char *other)
+{
+    tine_file_info a = tine_file_examine(path), b = tine_file_examine(other);
+    return a.kind == b.kind && a.size == b.size && a.modified == b.modified;
+}
+
 // Appends a regular file to `to`. Refuses one of over `limit` bytes, and never waits on a pipe.
 tine_error *tine_file_read(const char *path, size_t limit, tine_buffer *to);
 

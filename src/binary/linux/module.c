@@ -105,6 +105,15 @@ tine_binary *tine_binary_open(tine_finder *finder, const tine_binary_request *re
     return binary;
 }
 
+char *tine_binary_locate(tine_finder *finder, const tine_module *module)
+{
+    tine_search search = {finder, module, .root = NULL};
+    TINE_AUTO(tine_elf) elf = tine_search_binary(&search, NULL);
+    char *path = elf ? tine_copy(search.binary_path) : NULL;
+    tine_search_release(&search);
+    return path;
+}
+
 void tine_binary_free(tine_binary *binary)
 {
     if (!binary)

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "binary/linux/root.h"
 #include "binary/linux/servers.h"
 #include "binary/sources.h"
 
@@ -52,23 +53,35 @@ void tine_search_release(tine_search *search)
     tine_strings_release(&search->strings);
 }
 
-// Opens `path`, and notes it under the name `shown`.
-static void try_as(hunt *h, const char *path, const char *shown)
+// Opens `path`, and notes it under the name `shown`. If only the target has it there, `known_as` is
+// its path for the target.
+static void try_as(hunt *h, const char *path, const char *shown, const char *known_as)
 {
+    tine_search *search = h->search;
     uint32_t fresh = (uint32_t)h->tried.count + 1;
-    if (h->found || tine_map_intern(&h->tried, (uintptr_t)keep(h->search, path), 0, fresh) != fresh)
+    if (h->found || tine_map_intern(&h->tried, (uintptr_t)keep(search, path), 0, fresh) != fresh)
         return;
     TINE_AUTO(tine_elf) elf = NULL;
     enum tine_file_outcome outcome = tine_elf_open(path, &elf);
     if (elf)
         outcome = h->judge(h, elf, path);
-    tine_search_note(h->search, shown, h->role, outcome);
+    tine_search_note(search, shown, h->role, outcome);
+    if (!elf ||
+        (outcome != TINE_OUTCOME_USED && (outcome != TINE_OUTCOME_NO_LINES || h->second_best)))
+        return;
+    if (known_as && !tine_file_looks_same(path, known_as))
+        tine_finder_keep(search->finder, search->module, h->role, known_as, elf->bytes);
     if (outcome == TINE_OUTCOME_USED) {
         h->found = TINE_TAKE(elf);
-        h->found_at = keep(h->search, path);
-    } else if (outcome == TINE_OUTCOME_NO_LINES && !h->second_best) {
+        h->found_at = keep(search, known_as ? known_as : path);
+    } else {
         h->second_best = TINE_TAKE(elf);
     }
+}
+
+static void try_file(hunt *h, const char *path)
+{
+    try_as(h, path, path, NULL);
 }
 
 // In the target's root, and then in ours.
@@ -78,18 +91,20 @@ TINE_PRINTF(2, 3) static void try_path(hunt *h, const char *format, ...)
     va_start(args, format);
     TINE_AUTO_FREE char *path = tine_vformat(format, args);
     va_end(args);
-    if (h->search->root && *path == '/') {
-        TINE_AUTO_FREE char *inside = tine_format("%s%s", h->search->root, path);
+    const char *root = h->search->root;
+    TINE_AUTO_FREE char *real = root && *path == '/' ? tine_root_resolve(root, path) : NULL;
+    if (real) {
+        TINE_AUTO_FREE char *inside = tine_format("%s%s", root, real);
         TINE_AUTO_FREE char *shown = tine_format("%s" IN_ROOT, path);
-        try_as(h, inside, shown);
+        try_as(h, inside, shown, real);
     }
-    try_as(h, path, path);
+    try_file(h, path);
 }
 
 static void try_all(hunt *h, const tine_paths *paths)
 {
     TINE_EACH (path, paths)
-        try_as(h, *path, *path);
+        try_file(h, *path);
 }
 
 static void try_name(hunt *h, const char *path)
@@ -106,7 +121,7 @@ static void try_remembered(hunt *h, const char *name)
     TINE_EACH (place, &h->search->remembered)
         if (!h->found && place->role == h->role &&
             (!name || tine_text_ends_with(place->path, tine_text_base_name(name))))
-            try_as(h, place->path, place->path);
+            try_file(h, place->path);
 }
 
 static tine_bytes identify(const char *path, tine_arena *arena)
@@ -118,14 +133,23 @@ static tine_bytes identify(const char *path, tine_arena *arena)
                         elf->build_id.size};
 }
 
-static void try_build_id_folder(hunt *h, const char *extension)
+static void try_build_id_folder(hunt *h, const char *folder, const char *ending)
 {
     if (h->build_id.size < 2)
         return;
     TINE_AUTO_BUFFER hex = {0};
     tine_text_hex(&hex, h->build_id);
     const char *id = tine_buffer_string(&hex);
-    try_path(h, DEBUG_FOLDER "/.build-id/%.2s/%s%s", id, id + 2, extension);
+    try_path(h, "%s/.build-id/%.2s/%s%s", folder, id, id + 2, ending);
+}
+
+// perf record copies binaries here, and perf archive takes them to another machine.
+static void try_perf_cache(hunt *h)
+{
+    const char *home = getenv("HOME");
+    TINE_AUTO_FREE char *cache = tine_format("%s/.debug", home ? home : "");
+    if (tine_file_examine(cache).kind == TINE_FILE_FOLDER)
+        try_build_id_folder(h, cache, "/elf");
 }
 
 // Whatever a file is called in the search folders, and then on the servers.
@@ -150,7 +174,7 @@ static void try_anywhere(hunt *h)
         search->finder, h->role, h->build_id, tine_text_base_name(search->module->path), &path);
     // The addresses are left out, since they may hold passwords and results are passed around.
     if (outcome == TINE_OUTCOME_USED)
-        try_as(h, path, path);
+        try_file(h, path);
     else
         tine_search_note(search, "$DEBUGINFOD_URLS", h->role, outcome);
 }
@@ -203,17 +227,15 @@ tine_elf *tine_search_binary(tine_search *search, const char *held)
     const tine_module *module = search->module;
     hunt h = {search, TINE_ROLE_BINARY, judge_binary, .build_id = module->build_id};
     if (held)
-        try_as(&h, held, module->path);
+        try_as(&h, held, module->path, module->path);
     try_path(&h, "%s", module->path);
     try_name(&h, module->path);
-    try_build_id_folder(&h, "");
+    try_build_id_folder(&h, DEBUG_FOLDER, "");
+    try_perf_cache(&h);
     try_anywhere(&h);
     if (!h.found && h.context && tine_elf_open(h.context, &h.found) == TINE_OUTCOME_USED)
         h.found_at = h.context;
-    bool is_at_home =
-        h.found && ((held && strcmp(h.found_at, held) == 0) ||
-                    (search->root && tine_text_starts_with(h.found_at, search->root)));
-    search->binary_path = is_at_home ? module->path : h.found_at;
+    search->binary_path = h.found_at;
     return finish(&h);
 }
 
@@ -269,7 +291,7 @@ tine_elf *tine_search_debug(tine_search *search, tine_elf *binary)
     if (search->binary_path) // The binary itself has been judged.
         tine_map_set(&h.tried, (uintptr_t)keep(search, search->binary_path), 0, 1);
 
-    try_build_id_folder(&h, ".debug");
+    try_build_id_folder(&h, DEBUG_FOLDER, ".debug");
     TINE_AUTO_FREE char *folder = folder_of(module->path);
     if (h.checksum && *name) {
         try_beside(&h, "", name);
@@ -342,7 +364,7 @@ tine_elf *tine_search_shared(tine_search *search, tine_elf *debug, bool *is_need
             try_path(&h, "%s%s", folder, name);
         try_beside(&h, "", name);
     }
-    try_build_id_folder(&h, ".debug");
+    try_build_id_folder(&h, DEBUG_FOLDER, ".debug");
     try_name(&h, name);
     try_anywhere(&h);
     return finish(&h);

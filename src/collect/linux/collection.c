@@ -99,7 +99,7 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
     tine_job *job = &collection->job;
     job->writer = writer;
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
-    job->modules = tine_modules_create(writer, true);
+    job->modules = tine_modules_create(writer, NULL);
     TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->listener);
     if (job->plan->start_paused || job->plan->resume_after) {
         tine_schedule_switch(&job->schedule, 0);

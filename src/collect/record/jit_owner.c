@@ -58,6 +58,11 @@ tine_jit_owner tine_jit_owner_make(uint32_t pid, uint32_t tid, int root, const c
                             .map_path = tine_copy(map_path)};
 }
 
+tine_jit_owner tine_jit_owner_recorded(uint32_t pid, const char *map_path)
+{
+    return (tine_jit_owner){pid, geteuid(), .folder = -1, .map_path = tine_copy(map_path)};
+}
+
 void tine_jit_owner_release(tine_jit_owner *owner)
 {
     if (owner->folder >= 0)

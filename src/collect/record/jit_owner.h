@@ -15,6 +15,8 @@ typedef struct {
 
 // `root` is its root directory, or -1 for ours.
 tine_jit_owner tine_jit_owner_make(uint32_t pid, uint32_t tid, int root, const char *map_path);
+// For a process of another profiler's recording. Its map must be this user's or root's.
+tine_jit_owner tine_jit_owner_recorded(uint32_t pid, const char *map_path);
 void tine_jit_owner_release(tine_jit_owner *owner);
 bool tine_jit_owner_is_alive(const tine_jit_owner *owner);
 

@@ -27,6 +27,7 @@ typedef struct {
 struct tine_modules {
     tine_writer *writer;
     bool is_live;
+    tine_locator *locator;
     tine_arena arena;
     TINE_VEC(tine_code_module *) all;
     tine_strings identities;
@@ -39,11 +40,12 @@ struct tine_modules {
     TINE_VEC(unclaimed_dump) dumps;
 };
 
-tine_modules *tine_modules_create(tine_writer *writer, bool is_live)
+tine_modules *tine_modules_create(tine_writer *writer, tine_locator *locator)
 {
     tine_modules *modules = TINE_NEW(tine_modules);
     modules->writer = writer;
-    modules->is_live = is_live;
+    modules->is_live = !locator;
+    modules->locator = locator;
     pthread_mutex_init(&modules->use_lock, NULL);
     return modules;
 }
@@ -161,8 +163,12 @@ static bool open_file(tine_modules *modules, tine_code_module *module, uint32_t 
                       const tine_mapping *mapping)
 {
     const char *path = module->record.path;
-    if (!modules->is_live)
-        return try_file(module, mapping, path, false);
+    if (modules->locator) {
+        if (try_file(module, mapping, path, false))
+            return true;
+        const char *copy = modules->locator->binary(modules->locator, path, mapping->build_id);
+        return copy && try_file(module, mapping, copy, false);
+    }
     module->root = hold_root(modules, tid);
     TINE_AUTO_FREE char *in_root = tine_format("/proc/%u/root%s", tid, path);
     TINE_AUTO_FREE char *program = tine_format("/proc/%u/exe", tid);
@@ -284,8 +290,11 @@ tine_code_module *tine_modules_add_dynamic(tine_modules *modules, uint32_t pid, 
     tine_code_module *module = add(modules, TINE_MODULE_DYNAMIC, path);
     module->pid = pid;
     module->root = hold_root(modules, tid);
-    if (modules->is_live) {
-        module->jit = tine_jit_create(tine_jit_owner_make(pid, tid, module->root, path));
+    const char *map = modules->locator ? modules->locator->map(modules->locator, path) : path;
+    if (map) {
+        module->jit =
+            tine_jit_create(modules->is_live ? tine_jit_owner_make(pid, tid, module->root, map)
+                                             : tine_jit_owner_recorded(pid, map));
         pthread_mutex_lock(&modules->use_lock);
         TINE_PUSH(&modules->generating, module);
         pthread_mutex_unlock(&modules->use_lock);

@@ -18,16 +18,24 @@ typedef struct tine_code_module {
     int fd;       // The very file that was mapped, or -1.
     int root;     // The root directory of a target whose mounts differ from ours, or -1.
     tine_elf_code *elf;
-    tine_jit *jit; // Of a TINE_MODULE_DYNAMIC whose process is live; else NULL.
+    tine_jit *jit; // Of a TINE_MODULE_DYNAMIC whose code may have names; else NULL.
 
     // Set by tine_modules_use().
     tine_module_id id;
     const tine_code *code; // NULL if the file could not be read.
 } tine_code_module;
 
-// With `is_live` false, the processes are those of another profiler's recording: files are
-// looked for by their paths alone, and a vdso is ours if its build id is.
-tine_modules *tine_modules_create(tine_writer *writer, bool is_live);
+// Finds the files of another profiler's recording. What it returns is borrowed, or NULL.
+typedef struct tine_locator {
+    // A binary that is not at its `path`.
+    const char *(*binary)(struct tine_locator *self, const char *path, tine_bytes build_id);
+    // The perf map that a process wrote at `path`.
+    const char *(*map)(struct tine_locator *self, const char *path);
+} tine_locator;
+
+// `locator` is NULL for live processes, and must outlive the modules. With one, a vdso is ours if
+// its build id is.
+tine_modules *tine_modules_create(tine_writer *writer, tine_locator *locator);
 // Accepts NULL.
 void tine_modules_free(tine_modules *modules);
 

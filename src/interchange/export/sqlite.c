@@ -168,7 +168,7 @@ static void write_code(writer *w)
         TINE_AUTO_BUFFER build_id = {0};
         tine_text_hex(&build_id, tine_export_build_id(module));
         put_id(w, id);
-        put_text(w, tine_text_base_name(module->path));
+        put_text(w, *module->path ? tine_module_name(module) : "");
         put_text(w, module->path);
         put_text(w, tine_buffer_string(&build_id));
         end_row(w);

@@ -16,7 +16,6 @@ enum {
 typedef struct {
     tine_tasks *tasks;
     tine_perf_kernel *kernel;
-    tine_perf_files *files;
     const tine_perf_record *record;
     uint64_t time;
     tine_cursor body;
@@ -54,7 +53,6 @@ static void map_user_code(change *c, uint32_t pid, uint32_t tid, tine_mapping *m
         mapping->build_id = tine_perf_header_build_id(c->kernel->header, mapping->path);
     if (!mapping->build_id.size && strcmp(mapping->path, "[vdso]") == 0)
         mapping->build_id = tine_perf_kernel_vdso(c->kernel);
-    mapping->path = tine_perf_files_find(c->files, mapping->path, mapping->build_id);
     // With nothing to tell files apart by, one of ours must not pass for another machine's.
     if (!mapping->build_id.size && !mapping->inode && !tine_perf_kernel_is_running(c->kernel))
         mapping->inode = UINT64_MAX;
@@ -124,10 +122,10 @@ static void apply_kernel_symbol(change *c)
         tine_perf_kernel_add_program(c->kernel, start, size, name);
 }
 
-bool tine_perf_apply_change(tine_tasks *tasks, tine_perf_kernel *kernel, tine_perf_files *files,
+bool tine_perf_apply_change(tine_tasks *tasks, tine_perf_kernel *kernel,
                             const tine_perf_record *record, uint64_t time)
 {
-    change c = {tasks, kernel, files, record, time, tine_cursor_over(record->body)};
+    change c = {tasks, kernel, record, time, tine_cursor_over(record->body)};
     if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
         apply_mapping(&c);
     else if (record->type == PERF_RECORD_COMM)

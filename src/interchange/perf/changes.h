@@ -3,12 +3,11 @@
 #define TINE_INTERCHANGE_PERF_CHANGES_H
 
 #include "collect/record/tasks.h"
-#include "interchange/perf/files.h"
 #include "interchange/perf/kernel.h"
 #include "interchange/perf/records.h"
 
 // Ignores a record of any other type. `time` is that of the tasks. False if it is malformed.
-bool tine_perf_apply_change(tine_tasks *tasks, tine_perf_kernel *kernel, tine_perf_files *files,
+bool tine_perf_apply_change(tine_tasks *tasks, tine_perf_kernel *kernel,
                             const tine_perf_record *record, uint64_t time);
 
 // The thread that a record names, made now if none was announced.

@@ -1,51 +1,38 @@
 #include "interchange/perf/files.h"
 
 #include "base/os/file.h"
-#include "base/text.h"
 #include "binary/binary.h"
 
-static bool has_build_id(const char *path, tine_bytes wanted)
+static const char *find_binary(tine_locator *locator, const char *path, tine_bytes build_id)
 {
-    TINE_AUTO_ARENA arena = {0};
-    tine_module found;
-    TINE_AUTO(tine_error) err = tine_binary_identify(path, &arena, &found);
-    return !err && found.build_id.size >= wanted.size &&
-           memcmp(found.build_id.data, wanted.data, wanted.size) == 0;
+    tine_perf_files *files = (tine_perf_files *)locator;
+    tine_module module = {.kind = TINE_MODULE_FILE, .path = path, .build_id = build_id};
+    TINE_AUTO_FREE char *found = build_id.size ? tine_binary_locate(files->finder, &module) : NULL;
+    return tine_arena_copy(&files->arena, found);
 }
 
-static const char *search(tine_perf_files *files, const char *path, tine_bytes build_id)
+// Only its name ties a map to a process, so ours must not pass for another machine's.
+static const char *find_map(tine_locator *locator, const char *path)
 {
-    if (has_build_id(path, build_id))
-        return tine_arena_copy(&files->arena, path);
-    const char *names[] = {path + 1, tine_text_base_name(path)};
-    TINE_EACH (folder, &files->folders) {
-        TINE_AUTO_FREE char *absolute = tine_path_absolute(*folder);
-        for (size_t i = 0; absolute && i < TINE_COUNT(names); i++) {
-            TINE_AUTO_FREE char *candidate = tine_path_join(absolute, names[i]);
-            if (has_build_id(candidate, build_id))
-                return tine_arena_copy(&files->arena, candidate);
-        }
-    }
-    return tine_arena_copy(&files->arena, path);
+    tine_perf_files *files = (tine_perf_files *)locator;
+    TINE_AUTO_VEC tine_paths matches = {0};
+    tine_finder_match(files->finder, path, &matches);
+    if (matches.count)
+        return matches.items[0];
+    bool is_here = tine_file_examine(path).kind != TINE_FILE_MISSING;
+    return is_here && tine_perf_kernel_is_running(files->kernel) ? path : NULL;
 }
 
-const char *tine_perf_files_find(tine_perf_files *files, const char *path, tine_bytes build_id)
+tine_perf_files tine_perf_files_make(const tine_import_job *job, tine_perf_kernel *kernel)
 {
-    if (!files->folders.count || !build_id.size || *path != '/')
-        return path;
-    TINE_AUTO_BUFFER question = {0};
-    tine_text_hex(&question, build_id);
-    tine_buffer_puts(&question, path);
-    size_t index = tine_strings_intern(&files->questions, tine_buffer_string(&question)).index;
-    TINE_EXTEND(&files->answers, index + 1);
-    if (!files->answers.items[index])
-        files->answers.items[index] = search(files, path, build_id);
-    return files->answers.items[index];
+    tine_finder_options options = {.dirs = job->search_dirs.items,
+                                   .dir_count = job->search_dirs.count,
+                                   .progress = job->progress};
+    return (tine_perf_files){{find_binary, find_map}, kernel, .finder = tine_finder_new(&options)};
 }
 
 void tine_perf_files_release(tine_perf_files *files)
 {
-    tine_strings_release(&files->questions);
-    TINE_RELEASE(&files->answers);
+    tine_finder_free(files->finder);
     tine_arena_release(&files->arena);
 }

@@ -1,6 +1,7 @@
 // A perf.data goes through the collector's own tasks and unwinder, as if its samples were live.
 #include "base/os/clock.h"
 #include "interchange/perf/changes.h"
+#include "interchange/perf/files.h"
 #include "interchange/perf/sample.h"
 
 enum {
@@ -19,7 +20,6 @@ typedef struct {
     tine_import_job *job;
     tine_perf_header header;
     tine_tasks *tasks;
-    tine_perf_files files;
     tine_perf_stacks stacks;
     tine_perf_sample sample;
     TINE_VEC(event_state) events; // As in the header.
@@ -157,7 +157,7 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
         return take_sample(in, record);
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         return take_loss(in, record);
-    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, &in->files, record, in->tick);
+    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, record, in->tick);
 }
 
 // A loss that is told as it happens names the event that owns the ring, and not the one that lost.
@@ -214,20 +214,22 @@ static void describe(importer *in)
 static tine_error *read_records(importer *in, const tine_perf_layout *layout)
 {
     tine_writer *writer = in->job->writer;
-    tine_modules *modules = tine_modules_create(writer, false);
+    tine_perf_files files = tine_perf_files_make(in->job, &in->stacks.kernel);
+    tine_modules *modules = tine_modules_create(writer, &files.locator);
     in->tasks = tine_tasks_create(writer, modules, false);
     in->stacks.recorder = tine_recorder_make(writer, modules, TINE_OVERFLOW_CUT);
     in->stacks.kernel = (tine_perf_kernel){.writer = writer, .header = &in->header};
     tine_error *err = tine_perf_records_read(in->job, layout, &in->header, &in->sink);
+    tine_modules_name_generated(modules, UINT64_MAX, true); // A map has no times.
     write_remaining_losses(in);
     describe(in);
 
     tine_recorder_release(&in->stacks.recorder);
     tine_perf_kernel_release(&in->stacks.kernel);
     tine_perf_sample_release(&in->sample);
-    tine_perf_files_release(&in->files);
     tine_tasks_free(in->tasks);
     tine_modules_free(modules);
+    tine_perf_files_release(&files);
     tine_map_release(&in->counter_positions);
     TINE_RELEASE(&in->stacks.frames);
     TINE_RELEASE(&in->events);
@@ -237,7 +239,7 @@ static tine_error *read_records(importer *in, const tine_perf_layout *layout)
 
 static tine_error *read_perf(tine_import_job *job)
 {
-    importer in = {.sink = {take}, .job = job, .files.folders = job->search_dirs};
+    importer in = {.sink = {take}, .job = job};
     tine_perf_layout layout = {0};
     tine_error *err = tine_perf_header_read(&in.header, job->input, &layout);
     if (!err && in.header.is_folder)
