@@ -213,7 +213,7 @@ static size_t clone_suffix_size(const char *at)
     return 0;
 }
 
-static const char *without_clone_suffixes(const char *text, tine_arena *arena)
+const char *tine_without_clone_suffixes(const char *text, tine_arena *arena)
 {
     char *plain = tine_arena_alloc(arena, strlen(text) + 1, 1), *to = plain;
     while (*text) {
@@ -241,7 +241,7 @@ static uint32_t match(matcher *m, entry *e, tine_map *numbers)
         if (is_function && !e->is_named && (is_renamed || facts.is_rebuilt))
             e->texts[i] = "[Unnamed code]"; // Its address means nothing in the other build.
         else if (is_function || key->level == TINE_KEY_STACK)
-            e->texts[i] = without_clone_suffixes(e->texts[i], &m->comparison->arena);
+            e->texts[i] = tine_without_clone_suffixes(e->texts[i], &m->comparison->arena);
         uint64_t value = tine_strings_intern(&m->strings, e->texts[i]).index;
         if (is_key(key, "module") && e->module.index)
             value = is_renamed && facts.is_program ? UINT64_MAX : e->module.index;

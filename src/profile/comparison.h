@@ -41,5 +41,7 @@ TINE_DEFINE_AUTO(tine_comparison)
 
 // The key whose text stands for `key` in every run: a thread's name, since its id changes.
 const tine_key *tine_comparison_key(const tine_key *key);
+// A function's name as it is matched: without such as ".constprop.0". Belongs to `arena`.
+const char *tine_without_clone_suffixes(const char *text, tine_arena *arena);
 
 #endif

@@ -50,9 +50,13 @@ static void list_sites(tine_query *query, members *to)
 {
     for (tine_frame_id frame = {0}; frame.index < query->trace->frames.count; frame.index++)
         tine_sites_of_frame(query, frame);
-    for (tine_site_id site = {1}; site.index < query->sites.count; site.index++)
-        TINE_PUSH(to,
-                  (member){site.index, {.path = tine_paths_add(query, (tine_path_id){0}, site)}});
+    if (!query->site_paths) {
+        query->site_paths = (uint32_t)query->paths.count;
+        for (tine_site_id site = {1}; site.index < query->sites.count; site.index++)
+            tine_paths_add(query, (tine_path_id){0}, site);
+    }
+    for (uint32_t site = 1; site < query->sites.count; site++)
+        TINE_PUSH(to, (member){site, {.path = {query->site_paths + site - 1}}});
 }
 
 // Returns one above the highest id that the domain can have.

@@ -20,6 +20,17 @@ tine_error *tine_query_open(const tine_result *result, const tine_selection *sel
     return err;
 }
 
+tine_error *tine_query_select(tine_query *query, const tine_selection *selection,
+                              tine_progress *progress)
+{
+    tine_filters_free(TINE_TAKE(query->filters));
+    query->wants_only_waits = false;
+    query->selection.begin = selection->begin;
+    query->selection.end = selection->end;
+    query->selection.allows_unknown_values = selection->allows_unknown_values;
+    return tine_filters_compile(query, selection, progress);
+}
+
 void tine_query_free(tine_query *query)
 {
     if (!query)

@@ -68,6 +68,10 @@ typedef struct tine_query tine_query;
 // `progress`, which may be NULL, what the filters left out or could not use.
 tine_error *tine_query_open(const tine_result *result, const tine_selection *selection,
                             tine_progress *progress, tine_query **out);
+// Takes other filters and another range of time, and keeps the modes, sites and paths. After an
+// error, call it again before anything else.
+tine_error *tine_query_select(tine_query *query, const tine_selection *selection,
+                              tine_progress *progress);
 // Accepts NULL. Ends the life of everything borrowed from `query`.
 void tine_query_free(tine_query *query);
 TINE_DEFINE_AUTO(tine_query)

@@ -46,6 +46,7 @@ struct tine_query {
     uint32_t *stack_paths[2];
     tine_map system_paths; // For the stacks that the call stack mode would leave empty.
     TINE_VEC(uint32_t) climbed;
+    uint32_t site_paths; // The first of a path for each site alone; 0 until a filter needs them.
 
     tine_stacks callstacks; // Of function indexes.
     TINE_VEC(tine_stack_id) path_callstacks;

@@ -81,3 +81,17 @@ tine_error *tine_selection_loop_mode(tine_selection *selection, const char *text
     selection->loop_mode = mode;
     return err;
 }
+
+void tine_selection_describe(const tine_selection *selection, tine_buffer *to)
+{
+    size_t start = to->count;
+    TINE_EACH (filter, &selection->filters) {
+        tine_buffer_puts(to, to->count > start ? " -filter " : "-filter ");
+        tine_text_quote(to, *filter);
+    }
+    if (selection->begin || selection->end)
+        tine_buffer_printf(to, "%s-time-filter %.9f:", to->count > start ? " " : "",
+                           (double)selection->begin / 1e9);
+    if (selection->end)
+        tine_buffer_printf(to, "%.9f", (double)selection->end / 1e9);
+}

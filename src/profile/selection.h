@@ -2,8 +2,8 @@
 #ifndef TINE_PROFILE_SELECTION_H
 #define TINE_PROFILE_SELECTION_H
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "base/vec.h"
 #include "trace/records.h"
 
 enum tine_call_stack_mode {
@@ -36,5 +36,9 @@ tine_error *tine_selection_time_filter(tine_selection *selection, const char *te
 tine_error *tine_selection_call_stack_mode(tine_selection *selection, const char *text);
 tine_error *tine_selection_inline_mode(tine_selection *selection, const char *text);
 tine_error *tine_selection_loop_mode(tine_selection *selection, const char *text);
+
+// Appends the filters and the range of time as a command line gives them; nothing if there are
+// none.
+void tine_selection_describe(const tine_selection *selection, tine_buffer *to);
 
 #endif
