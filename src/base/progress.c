@@ -18,3 +18,23 @@ void tine_progress_notice(tine_progress *progress, const char *format, ...)
     va_end(args);
     progress->notice(progress, text);
 }
+
+static bool go_on(tine_progress *self, const char *activity, uint64_t done, uint64_t total)
+{
+    (void)self, (void)activity, (void)done, (void)total;
+    return true;
+}
+
+static void keep_notice(tine_progress *self, const char *text)
+{
+    tine_text_list *notices = ((tine_notice_list *)self)->notices;
+    TINE_EACH (known, notices)
+        if (strcmp(*known, text) == 0)
+            return;
+    TINE_PUSH(notices, tine_copy(text));
+}
+
+tine_notice_list tine_notice_list_over(tine_text_list *notices)
+{
+    return (tine_notice_list){{go_on, keep_notice}, notices};
+}

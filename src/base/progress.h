@@ -3,6 +3,7 @@
 #define TINE_BASE_PROGRESS_H
 
 #include "base/error.h"
+#include "base/vec.h"
 
 // Any thread may call these. Text is raw: the front end escapes it.
 typedef struct tine_progress {
@@ -16,5 +17,12 @@ typedef struct tine_progress {
 tine_error *tine_progress_step(tine_progress *progress, const char *activity, uint64_t done,
                                uint64_t total);
 TINE_PRINTF(2, 3) void tine_progress_notice(tine_progress *progress, const char *format, ...);
+
+// Keeps each distinct notice in `notices`, and never asks a job to stop. For one thread.
+typedef struct {
+    tine_progress progress;
+    tine_text_list *notices;
+} tine_notice_list;
+tine_notice_list tine_notice_list_over(tine_text_list *notices);
 
 #endif

@@ -45,6 +45,15 @@ enum tine_source_state tine_source_judge(const char *path, uint64_t built,
     return sum == *fingerprint ? TINE_SOURCE_CURRENT : TINE_SOURCE_CHANGED;
 }
 
+static void consider(tine_source *best, const char *path, uint64_t built,
+                     const uint32_t *fingerprint)
+{
+    enum tine_source_state state = tine_source_judge(path, built, fingerprint);
+    // Without a fingerprint, age is no reason to prefer a file that matches less of the path.
+    if (state > best->state && (fingerprint || best->state == TINE_SOURCE_MISSING))
+        *best = (tine_source){state, path};
+}
+
 tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
                              const uint32_t *fingerprint)
 {
@@ -52,13 +61,40 @@ tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t bui
     TINE_AUTO_VEC tine_paths matches = {0};
     if (best.state != TINE_SOURCE_CURRENT)
         tine_finder_match(finder, file, &matches);
-    TINE_EACH (path, &matches) {
-        enum tine_source_state state = tine_source_judge(*path, built, fingerprint);
-        // Without a fingerprint, age is no reason to prefer a file that matches less of the path.
-        if (state > best.state && (fingerprint || best.state == TINE_SOURCE_MISSING))
-            best = (tine_source){state, *path};
-    }
+    TINE_EACH (path, &matches)
+        consider(&best, *path, built, fingerprint);
     return best.state == TINE_SOURCE_MISSING ? (tine_source){0} : best;
+}
+
+// What follows `folder` in `path`, from its slash on; NULL if it is not inside.
+static const char *below(const char *path, const char *folder)
+{
+    size_t size = folder && strcmp(folder, "/") != 0 ? strlen(folder) : 0;
+    return folder && strncmp(path, folder, size) == 0 && path[size] == '/' ? path + size : NULL;
+}
+
+// A search folder may be a stranger's too, with links that lead out of it.
+static bool is_confined(const tine_finder_options *folders, const char *path)
+{
+    TINE_AUTO_FREE char *real = tine_path_absolute(path);
+    bool is_inside = real && below(real, folders->archive);
+    for (size_t i = 0; real && i < folders->dir_count; i++) {
+        const char *rest = below(real, folders->dirs[i]);
+        is_inside |= rest && !strstr(rest, "/.");
+    }
+    return is_inside;
+}
+
+tine_source tine_source_find_confined(tine_finder *finder, const char *file, uint64_t built,
+                                      const uint32_t *fingerprint)
+{
+    tine_source best = {0};
+    TINE_AUTO_VEC tine_paths matches = {0};
+    tine_finder_match(finder, file, &matches);
+    TINE_EACH (path, &matches)
+        if (is_confined(tine_finder_settings(finder), *path))
+            consider(&best, *path, built, fingerprint);
+    return best.path ? best : (tine_source){TINE_SOURCE_WITHHELD, NULL};
 }
 
 // Removes the last part of `path`, unless that would go above `floor`.

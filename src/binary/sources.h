@@ -9,9 +9,10 @@
 
 enum tine_source_state {
     TINE_SOURCE_MISSING,
-    TINE_SOURCE_CHANGED, // It differs from what was there when the result was finalized.
-    TINE_SOURCE_NEWER,   // It was written after the binary, and its earlier text is not known.
-    TINE_SOURCE_CURRENT, // It has the fingerprint, or else is no newer than the binary.
+    TINE_SOURCE_CHANGED,  // It differs from what was there when the result was finalized.
+    TINE_SOURCE_NEWER,    // It was written after the binary, and its earlier text is not known.
+    TINE_SOURCE_CURRENT,  // It has the fingerprint, or else is no newer than the binary.
+    TINE_SOURCE_WITHHELD, // It was not looked for where the result says that it is.
 };
 
 typedef struct {
@@ -30,6 +31,11 @@ enum tine_source_state tine_source_judge(const char *path, uint64_t built,
 // may be NULL. The path is borrowed from `file` or `finder`.
 tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
                              const uint32_t *fingerprint);
+
+// The same for a result that is not trusted. Only a file that really lies in one of the folders of
+// `finder` counts, and not a hidden one.
+tine_source tine_source_find_confined(tine_finder *finder, const char *file, uint64_t built,
+                                      const uint32_t *fingerprint);
 
 // Resolves "." and ".." in a path that a compiler wrote, after `folder` if it is relative. The
 // caller frees it.

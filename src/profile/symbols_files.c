@@ -7,6 +7,7 @@ struct tine_result_files {
     const tine_symbols *symbols;
     tine_finder *binary_finder, *source_finder;
     TINE_VEC(tine_binary *) binaries; // By module.
+    bool is_confined;
 };
 
 tine_result_files *tine_result_files_new(const char *dir, const tine_trace *trace,
@@ -40,6 +41,11 @@ void tine_result_files_free(tine_result_files *files)
     tine_finder_free(files->binary_finder);
     tine_finder_free(files->source_finder);
     free(files);
+}
+
+void tine_result_files_confine(tine_result_files *files)
+{
+    files->is_confined = true;
 }
 
 static tine_error *explain_lack(const tine_module *module, const tine_binary *binary)
@@ -84,6 +90,8 @@ tine_source tine_result_files_source(tine_result_files *files, tine_module_id mo
             known = source;
     const uint32_t *fingerprint = known->has_fingerprint ? &known->fingerprint : NULL;
     uint64_t built = files->trace->modules.items[module.index].modified;
+    if (files->is_confined)
+        return tine_source_find_confined(files->source_finder, file, built, fingerprint);
     tine_source found = tine_source_find(files->source_finder, file, built, fingerprint);
     if (found.state == TINE_SOURCE_CURRENT)
         return found;

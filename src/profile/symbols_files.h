@@ -18,6 +18,9 @@ TINE_NEVER_NULL tine_result_files *tine_result_files_new(const char *dir, const 
 void tine_result_files_free(tine_result_files *files);
 TINE_DEFINE_AUTO(tine_result_files)
 
+// From now on, source files come only from the archive and the search folders.
+void tine_result_files_confine(tine_result_files *files);
+
 // Lends the module's binary, opened once. If its code cannot be had, the error says why and what
 // to do.
 tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id module,

@@ -137,10 +137,49 @@ static void write_json_findings(tine_printer *printer, const tine_outline *outli
     tine_json_close(printer, ']');
 }
 
+static tine_field text_or_null(const char *text)
+{
+    return text ? TINE_TEXT(text) : TINE_EMPTY;
+}
+
+static void write_json_outline(tine_printer *printer, const tine_outline *outline)
+{
+    tine_json_member(printer, "outline");
+    tine_json_open(printer, '[');
+    TINE_EACH (item, outline) {
+        if (item->advice)
+            continue;
+        tine_json_open(printer, '{');
+        tine_json_pair(printer, "level", TINE_ID(item->level));
+        tine_json_pair(printer, "id", text_or_null(item->id));
+        tine_json_pair(printer, "title", text_or_null(item->title));
+        tine_json_pair(printer, "value", item->value);
+        tine_json_pair(printer, "unit", tine_json_unit(item->value.kind));
+        tine_json_pair(printer, "remark", text_or_null(item->remark));
+        tine_json_flag(printer, "is_heading", is_heading(item));
+        tine_json_flag(printer, "is_minor", item->is_minor);
+        if (item->table) {
+            TINE_AUTO_LAYOUT layout = {0};
+            tine_report_request request = {.format = TINE_FORMAT_JSON};
+            tine_error_free(tine_layout_make(item->table, &request, &layout));
+            tine_json_member(printer, "table");
+            tine_json_open(printer, '{');
+            tine_json_columns(printer, &layout);
+            tine_json_member(printer, "rows");
+            tine_json_rows(printer, &layout);
+            tine_json_close(printer, '}');
+        }
+        tine_json_close(printer, '}');
+    }
+    tine_json_close(printer, ']');
+}
+
 static void write_json(tine_printer *printer, const tine_outline *outline)
 {
     tine_json_begin(printer);
     write_json_findings(printer, outline);
+    if (printer->job->request->lists_outline)
+        write_json_outline(printer, outline);
     bool is_inside = false;
     TINE_EACH (item, outline) {
         if (!item->id || (item->level && is_heading(item) && !item->table))

@@ -32,7 +32,7 @@ tine_error *tine_report_find(const char *name, const tine_report **out)
 
 tine_error *tine_report_output(const tine_report_job *job, FILE **out)
 {
-    if (!job->to)
+    if (!job->to && !job->request->buffer)
         return job->request->open_output(job->request->output_context, out);
     *out = job->to;
     return NULL;
@@ -131,7 +131,8 @@ static char *key_in_question(const tine_report_request *request)
     return NULL;
 }
 
-static tine_error *run(const tine_report_request *request, FILE *to)
+// Without an `open` query, it opens the request's results.
+static tine_error *run(const tine_report_request *request, tine_query *open, FILE *to)
 {
     const tine_report *report = NULL;
     tine_report_job job = {
@@ -153,7 +154,9 @@ static tine_error *run(const tine_report_request *request, FILE *to)
                                                 "a report compares two results, not %zu",
                                                 request->dirs.count),
                                  "for several runs a side, use: tine compare A1,A2 B1,B2");
-    if (request->dirs.count > 1)
+    job.query = open;
+    job.result = open ? tine_query_result(open) : NULL;
+    if (open || request->dirs.count > 1)
         return report->write(&job);
 
     TINE_AUTO(tine_result) result = NULL;
@@ -178,7 +181,7 @@ tine_error *tine_report_write(const tine_report_request *request, FILE *to)
         return list_keys(request, to);
     TINE_AUTO_FREE char *key = key_in_question(request);
     if (!key)
-        return run(request, to);
+        return run(request, NULL, to);
 
     // The values that a filter can take are the rows of that grouping.
     const char *list = key;
@@ -187,5 +190,10 @@ tine_error *tine_report_write(const tine_report_request *request, FILE *to)
     values.group_by.items = &list;
     values.group_by.count = 1;
     values.selection.filters.count = values.columns.count = values.sorts.count = 0;
-    return run(&values, to);
+    return run(&values, NULL, to);
+}
+
+tine_error *tine_report_write_from(const tine_report_request *request, tine_query *query)
+{
+    return run(request, query, NULL);
 }

@@ -36,9 +36,11 @@ typedef struct {
     uint64_t limit;              // Rows; 0 for all.
     double cumulative_threshold; // Percent; 0 for all.
     enum tine_show_as show_as;
-    const char *function;      // Whose callers and callees to show.
-    const char *source_object; // "function=NAME"
-    bool uses_att_syntax;      // In its assembly.
+    const char *function;                 // Whose callers and callees to show.
+    const char *source_object;            // "function=NAME"
+    const tine_function *chosen_function; // Which of those called NAME. May be NULL.
+    bool confines_sources;                // To the archive and `source_search_dirs`.
+    bool uses_att_syntax;                 // In its assembly.
     TINE_VEC(const char *) search_dirs, source_search_dirs;
 
     enum tine_report_format format;
@@ -46,15 +48,17 @@ typedef struct {
     size_t width;   // Text is fitted to this many terminal cells; with 0 nothing is cut.
     bool is_vtune;  // Layouts are VTune's to the letter.
 
-    bool uses_crlf;    // At the end of each line of CSV.
-    bool hides_issues; // The summary gives no advice.
-    size_t bin_count;  // Of a timeline; 0 leaves it to the report.
+    bool uses_crlf;     // At the end of each line of CSV.
+    bool hides_issues;  // The summary gives no advice.
+    bool lists_outline; // Its JSON also has each item as people read it.
+    size_t bin_count;   // Of a timeline; 0 leaves it to the report.
 
     tine_progress *progress; // Gets what belongs on standard error. May be NULL.
     // Stands in for a `to` of NULL. Called once nothing but writing can fail, so that a mistyped
     // request empties no file.
     tine_error *(*open_output)(void *context, FILE **out);
     void *output_context;
+    tine_buffer *buffer; // If it is not NULL, it takes the output in place of any file.
 } tine_report_request;
 
 void tine_report_request_release(tine_report_request *request);
@@ -107,5 +111,7 @@ tine_error *tine_report_find(const char *name, const tine_report **out);
 
 // Opens the results and writes the report. After any error but one of writing, `to` is untouched.
 tine_error *tine_report_write(const tine_report_request *request, FILE *to);
+// The same into the request's `buffer`, from a query that has the request's selection.
+tine_error *tine_report_write_from(const tine_report_request *request, tine_query *query);
 
 #endif

@@ -41,6 +41,7 @@ static tine_error *begin(job *j)
         return tine_error_remedy(
             err, "name a directory that you can write, with room to spare, with -r DIR");
     tine_log_open(&j->log, j->dir);
+    tine_result_dir_claim(j->dir);
     if ((err = tine_collection_open(j->collection, j->dir, j->writer)) || (err = write_manifest(j)))
         return err;
     tine_log_write(&j->log, "collector %s: %s", j->manifest->collector,
@@ -68,7 +69,8 @@ static tine_error *finalize(job *j)
 // Takes back what we made. A directory that the user made stays.
 static void discard(job *j, bool keeps_dir)
 {
-    static const char *const files[] = {TINE_MANIFEST_FILE, TINE_TRACE_FILE, TINE_LOG_FILE};
+    static const char *const files[] = {TINE_MANIFEST_FILE, TINE_TRACE_FILE, TINE_LOG_FILE,
+                                        TINE_ORIGIN_FILE};
     for (size_t i = 0; i < TINE_COUNT(files); i++) {
         TINE_AUTO_FREE char *path = tine_path_join(j->dir, files[i]);
         if (j->writer) // Otherwise the files are another collection's, which got here first.

@@ -167,3 +167,20 @@ tine_error *tine_result_dir_find(const char *pattern, char **out)
     return tine_error_remedy(
         err, "name a result with -r DIR, or make one: tine -collect hotspots -- ./app");
 }
+
+void tine_result_dir_claim(const char *dir)
+{
+    TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_ORIGIN_FILE);
+    TINE_AUTO_FREE char *mark = tine_file_birthmark(dir);
+    if (mark) // Without the file, the result is only trusted less.
+        tine_error_free(tine_file_replace(path, (tine_bytes){(uint8_t *)mark, strlen(mark)}));
+}
+
+bool tine_result_dir_is_local(const char *dir)
+{
+    TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_ORIGIN_FILE);
+    TINE_AUTO_FREE char *mark = tine_file_birthmark(dir);
+    TINE_AUTO_BUFFER text = {0};
+    TINE_AUTO(tine_error) err = mark ? tine_file_read(path, strlen(mark), &text) : NULL;
+    return mark && !err && strcmp(tine_buffer_string(&text), mark) == 0;
+}

@@ -9,6 +9,7 @@
 #define TINE_TRACE_FILE "trace.bin"
 #define TINE_SYMBOLS_FILE "symbols.bin"
 #define TINE_LOG_FILE "log.txt"
+#define TINE_ORIGIN_FILE "origin.txt"
 
 // In the last part of a pattern, a run of @ stands for a counter of at least that many digits,
 // and {at} for the analysis's suffix.
@@ -23,5 +24,10 @@ tine_error *tine_result_dir_create(const char *pattern, const char *suffix, char
 tine_error *tine_result_dir_find(const char *pattern, char **out);
 
 bool tine_result_dir_is_result(const char *path);
+
+// Notes that the result is being collected here. No copy of it, and no forgery, can show that.
+void tine_result_dir_claim(const char *dir);
+// Whether it was, by this user or by root. Only then are the paths in it known to be honest.
+bool tine_result_dir_is_local(const char *dir);
 
 #endif

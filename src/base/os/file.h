@@ -29,6 +29,13 @@ static inline bool tine_file_looks_same(const char *path, const char *other)
     return a.kind == b.kind && a.size == b.size && a.modified == b.modified;
 }
 
+// Text that names this very file or folder and no copy of it, and that nobody could know before it
+// was made. The caller frees it. NULL if the file system does not say when it was made, or if it
+// belongs to another ordinary user.
+char *tine_file_birthmark(const char *path);
+// Fails if `path`, or anything below it, is a link.
+tine_error *tine_folder_refuse_links(const char *path);
+
 // Appends a regular file to `to`. Refuses one of over `limit` bytes, and never waits on a pipe.
 tine_error *tine_file_read(const char *path, size_t limit, tine_buffer *to);
 

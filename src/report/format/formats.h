@@ -39,6 +39,13 @@ void tine_json_end(tine_printer *printer);
 // A value must follow.
 void tine_json_member(tine_printer *printer, const char *name);
 void tine_json_value(tine_printer *printer, tine_field field);
+// A member and its value, on the present line.
+void tine_json_pair(tine_printer *printer, const char *name, tine_field value);
+void tine_json_flag(tine_printer *printer, const char *name, bool value);
+void tine_json_texts(tine_printer *printer, const char *name, const char *const *texts,
+                     size_t count);
+// The unit of such a field, as text; empty if it has none.
+tine_field tine_json_unit(enum tine_field_kind kind);
 // '{' or '[', and '}' or ']'.
 void tine_json_open(tine_printer *printer, char bracket);
 void tine_json_close(tine_printer *printer, char bracket);

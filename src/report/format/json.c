@@ -59,10 +59,17 @@ void tine_json_member(tine_printer *printer, const char *name)
     put_name(printer, name);
 }
 
-static void put_pair(tine_printer *printer, const char *name, tine_field value)
+void tine_json_pair(tine_printer *printer, const char *name, tine_field value)
 {
     put_name(printer, name);
     tine_json_value(printer, value);
+}
+
+void tine_json_flag(tine_printer *printer, const char *name, bool value)
+{
+    put_name(printer, name);
+    separate(printer);
+    tine_buffer_puts(&printer->text, value ? "true" : "false");
 }
 
 void tine_json_open(tine_printer *printer, char bracket)
@@ -78,18 +85,28 @@ void tine_json_close(tine_printer *printer, char bracket)
     printer->follows_value = true;
 }
 
+void tine_json_texts(tine_printer *printer, const char *name, const char *const *texts,
+                     size_t count)
+{
+    tine_json_member(printer, name);
+    tine_json_open(printer, '[');
+    for (size_t i = 0; i < count; i++)
+        tine_json_value(printer, TINE_TEXT(texts[i]));
+    tine_json_close(printer, ']');
+}
+
 void tine_json_begin(tine_printer *printer)
 {
     const tine_result *result = printer->job->result;
     tine_json_open(printer, '{');
-    put_pair(printer, "report", TINE_TEXT(printer->job->request->name));
+    tine_json_pair(printer, "report", TINE_TEXT(printer->job->request->name));
     if (!result)
         return;
     tine_json_member(printer, "result");
     tine_json_open(printer, '{');
-    put_pair(printer, "path", TINE_TEXT(result->dir));
-    put_pair(printer, "state", TINE_TEXT(tine_result_state(result)));
-    put_pair(printer, "damaged_bytes", TINE_INTEGER(result->trace->damaged_bytes));
+    tine_json_pair(printer, "path", TINE_TEXT(result->dir));
+    tine_json_pair(printer, "state", TINE_TEXT(tine_result_state(result)));
+    tine_json_pair(printer, "damaged_bytes", TINE_INTEGER(result->trace->damaged_bytes));
     tine_json_close(printer, '}');
 }
 
@@ -98,21 +115,27 @@ void tine_json_end(tine_printer *printer)
     tine_buffer_puts(&printer->text, "\n}\n");
 }
 
-static tine_field unit_of(tine_printer *printer, const tine_layout *layout, size_t column)
+tine_field tine_json_unit(enum tine_field_kind kind)
 {
-    enum {
-        ROWS_LOOKED_AT = 1000
-    };
     static const char *const units[] = {
         [TINE_FIELD_COUNT] = "count",
         [TINE_FIELD_SECONDS] = "seconds",
         [TINE_FIELD_PERCENT] = "percent",
         [TINE_FIELD_NUMBER] = NULL,
     };
+    return units[kind] ? TINE_TEXT(units[kind]) : TINE_EMPTY;
+}
+
+static tine_field unit_of(tine_printer *printer, const tine_layout *layout, size_t column)
+{
+    enum {
+        ROWS_LOOKED_AT = 1000
+    };
     for (size_t row = 0; row < TINE_MIN(layout->row_count, (size_t)ROWS_LOOKED_AT); row++) {
-        const char *unit = units[tine_layout_field(layout, row, column, &printer->scratch).kind];
-        if (unit)
-            return TINE_TEXT(unit);
+        tine_field unit =
+            tine_json_unit(tine_layout_field(layout, row, column, &printer->scratch).kind);
+        if (unit.kind != TINE_FIELD_EMPTY)
+            return unit;
     }
     return TINE_EMPTY;
 }
@@ -124,8 +147,8 @@ void tine_json_columns(tine_printer *printer, const tine_layout *layout)
     for (size_t column = 0; column < layout->columns.count; column++) {
         break_line(printer);
         tine_json_open(printer, '{');
-        put_pair(printer, "title", TINE_TEXT(tine_layout_column(layout, column)->title));
-        put_pair(printer, "unit", unit_of(printer, layout, column));
+        tine_json_pair(printer, "title", TINE_TEXT(tine_layout_column(layout, column)->title));
+        tine_json_pair(printer, "unit", unit_of(printer, layout, column));
         tine_json_close(printer, '}');
     }
     tine_json_close(printer, ']');
@@ -138,10 +161,10 @@ void tine_json_rows(tine_printer *printer, const tine_layout *layout)
         break_line(printer);
         tine_json_open(printer, '{');
         if (layout->sheet->depth)
-            put_pair(printer, "Depth", TINE_ID(tine_layout_depth(layout, row)));
+            tine_json_pair(printer, "Depth", TINE_ID(tine_layout_depth(layout, row)));
         for (size_t column = 0; column < layout->columns.count; column++)
-            put_pair(printer, tine_layout_column(layout, column)->title,
-                     tine_layout_field(layout, row, column, &printer->scratch));
+            tine_json_pair(printer, tine_layout_column(layout, column)->title,
+                           tine_layout_field(layout, row, column, &printer->scratch));
         tine_json_close(printer, '}');
     }
     tine_json_close(printer, ']');

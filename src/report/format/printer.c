@@ -14,7 +14,10 @@ tine_error *tine_printer_open(const tine_report_job *job, tine_printer *out)
 
 static void flush(tine_printer *printer)
 {
-    if (printer->text.count)
+    tine_buffer *buffer = printer->job->request->buffer;
+    if (buffer)
+        tine_buffer_append(buffer, printer->text.items, printer->text.count);
+    else if (printer->text.count)
         printer->has_failed |= !fwrite(printer->text.items, printer->text.count, 1, printer->file);
     printer->text.count = 0;
 }

@@ -17,6 +17,7 @@ enum field {
     HOST,
     DEPTH,
     BYTES,
+    JUMP,
     FIELDS
 };
 
@@ -81,6 +82,8 @@ static void describe(view *v, const tine_routine *routine, const tine_step *step
     tine_text_hex(&text,
                   (tine_bytes){tine_window_at(&routine->bytes, step->address, 1), step->size});
     fields[BYTES] = TINE_TEXT(tine_arena_copy(arena, tine_buffer_string(&text)));
+    if (step->target && (step->flow == TINE_FLOW_BRANCH || step->flow == TINE_FLOW_JUMP))
+        fields[JUMP] = TINE_ADDRESS(step->target);
 }
 
 static void start_row(view *v, const tine_flow_graph *graph, const tine_step *step,
@@ -254,7 +257,9 @@ tine_error *tine_write_assembly(tine_subject *subject, bool by_block, bool by_ad
     tine_listing_detail(&listing, "Inlined From", v.has_origins, ORIGIN);
     tine_listing_detail(&listing, "Function", v.is_inlined, HOST);
     tine_listing_detail(&listing, "Source File", false, FILE_NAME);
-    if (by_address)
+    if (by_address) {
         tine_listing_column(&listing, "Bytes", TINE_COLUMN_OPTIONAL, BYTES);
+        tine_listing_column(&listing, "Jump Target", TINE_COLUMN_OPTIONAL, JUMP);
+    }
     return tine_sheet_write(&listing.grid.sheet, subject->job);
 }

@@ -17,6 +17,7 @@ enum field {
     FILE_NAME,
     FILE_PATH,
     STATE,
+    LOCAL_PATH,
     FIELDS
 };
 
@@ -25,7 +26,7 @@ typedef struct {
 } span;
 
 typedef struct {
-    const char *name, *state;
+    const char *name, *state, *local_path;
     tine_buffer text;
     TINE_VEC(tine_bytes) lines;
 } source_file;
@@ -59,10 +60,13 @@ static void load_file(const tine_subject *subject, uint32_t last, source_file *f
         [TINE_SOURCE_NEWER] = {"newer", "is newer than the binary: if it has changed since the "
                                         "build, its text may not match its lines"},
         [TINE_SOURCE_CURRENT] = {"current", NULL},
+        [TINE_SOURCE_WITHHELD] = {"withheld", "is withheld, since this result was not collected "
+                                              "here and could name any file"},
     };
     tine_progress *progress = subject->job->request->progress;
     tine_source found =
         tine_result_files_source(subject->files, subject->function->module, file->name);
+    file->local_path = found.path;
     // Nothing says when the source of generated code was compiled.
     const tine_trace *trace = subject->job->result->trace;
     if (found.path && !trace->modules.items[subject->function->module.index].modified) {
@@ -184,6 +188,7 @@ static void add_line(tine_listing *listing, const tine_subject *subject, const s
         fields[FILE_NAME] = TINE_TEXT(tine_text_base_name(file->name));
         fields[FILE_PATH] = TINE_TEXT(file->name);
         fields[STATE] = TINE_TEXT(file->state);
+        fields[LOCAL_PATH] = file->local_path ? TINE_TEXT(file->local_path) : TINE_EMPTY;
     }
     tine_listing_row(listing, fields);
 }
@@ -280,5 +285,6 @@ tine_error *tine_write_source(tine_subject *subject)
     tine_listing_detail(&listing, "Source File", files > 1, FILE_NAME);
     tine_listing_detail(&listing, "Inlined From", has_origins, ORIGIN);
     tine_listing_column(&listing, "Source File Path", TINE_COLUMN_OPTIONAL, FILE_PATH);
+    tine_listing_column(&listing, "Local Path", TINE_COLUMN_OPTIONAL, LOCAL_PATH);
     return tine_sheet_write(&listing.grid.sheet, subject->job);
 }

@@ -56,6 +56,16 @@ static bool is_called(const tine_function *function, const char *name)
     return strcmp(function->name, name) == 0 || strcmp(function->full_name, name) == 0;
 }
 
+// Two queries of one result may stand for a function by different pointers.
+static bool is_chosen(const tine_report_job *job, const tine_function *function)
+{
+    const tine_function *chosen = job->request->chosen_function;
+    const tine_module *modules = job->result->trace->modules.items;
+    return !chosen ||
+           (function->start == chosen->start && strcmp(function->file, chosen->file) == 0 &&
+            strcmp(modules[function->module.index].path, modules[chosen->module.index].path) == 0);
+}
+
 typedef struct {
     const tine_function *function;
     uint64_t self, total;
@@ -96,7 +106,8 @@ static tine_error *choose_function(tine_subject *subject, const path_sums *sums,
     for (const candidate *each = all; each < all + count; each++) {
         if (each->function)
             TINE_PUSH(&names, each->function->name);
-        if (each->function && is_called(each->function, name) && !matches++)
+        if (each->function && is_called(each->function, name) &&
+            is_chosen(subject->job, each->function) && !matches++)
             subject->function = each->function;
     }
     if (matches > 1)
@@ -159,6 +170,8 @@ tine_error *tine_subject_find(const tine_report_job *job, const char *name, tine
     subject->job = job;
     subject->files =
         tine_result_files_new(job->result->dir, job->result->trace, job->result->symbols, &search);
+    if (request->confines_sources)
+        tine_result_files_confine(subject->files);
     path_sums sums = sum_paths(subject);
     if (!(err = choose_function(subject, &sums, name)))
         find_hits(subject, &sums);
