@@ -7,7 +7,8 @@
 
 #define FORMATS(ROW) \
     ROW(folded)      \
-    ROW(flamegraph) ROW(pprof) ROW(speedscope) ROW(firefox) ROW(perfetto) ROW(callgrind) ROW(sqlite)
+    ROW(flamegraph)  \
+    ROW(pprof) ROW(speedscope) ROW(firefox) ROW(perfetto) ROW(callgrind) ROW(sqlite) ROW(html)
 #define DECLARE(id) extern const tine_exporter tine_exporter_##id;
 #define ADDRESS(id) &tine_exporter_##id,
 FORMATS(DECLARE)
@@ -101,7 +102,10 @@ tine_error *tine_export_prepare(const tine_export_request *request, tine_export 
     tine_export_job *job = &prepared->job;
     prepared->format = request->format;
     job->progress = request->progress;
+    job->request = request;
     tine_error *err = choose_groups(request, &job->grouping);
+    if (!err && request->format->check)
+        err = request->format->check(request);
     if (err || (err = tine_result_open(request->dir, &prepared->result)))
         return err;
     job->result = prepared->result;

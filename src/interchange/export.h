@@ -5,8 +5,11 @@
 
 #include "profile/keys.h"
 
+typedef struct tine_export_request tine_export_request;
+
 // What a format is written from.
 typedef struct {
+    const tine_export_request *request;
     const tine_result *result;
     tine_query *query;
     tine_grouping grouping; // Keys of context only, for a format that `takes_groups`.
@@ -20,6 +23,7 @@ typedef struct {
     const char *name, *alias; // `alias` may be NULL.
     const char *summary;
     bool is_binary, takes_groups, takes_events;
+    tine_error *(*check)(const tine_export_request *request); // Comes first. May be NULL.
     tine_error *(*write)(const tine_export_job *job);
 } tine_exporter;
 
@@ -30,14 +34,15 @@ extern const tine_exporter *const tine_exporters[];
 tine_error *tine_exporter_find(const char *name, const tine_exporter **out);
 
 // It borrows its text.
-typedef struct {
+struct tine_export_request {
     const tine_exporter *format;
     const char *dir;
     tine_selection selection;
     const char *group_by; // Such as "process,thread". May be NULL.
     const char *event;    // By name. NULL for all that the format can hold.
+    TINE_VEC(const char *) source_search_dirs;
     tine_progress *progress;
-} tine_export_request;
+};
 
 typedef struct tine_export tine_export;
 

@@ -18,6 +18,10 @@ static const tine_parameter options[] = {
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "NAME",
      .help = "export this one of a result's several events"},
+    {.name = "source-search-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "for html: look in DIR for source files; may be repeated"},
     {0},
 };
 
@@ -66,7 +70,13 @@ static tine_error *run(tine_cli *cli)
     tine_export_request request = {.group_by = joined_keys(cli),
                                    .event = tine_cli_text(cli, "event"),
                                    .progress = cli->progress};
-    tine_error *err = export_result(cli, &request);
+    tine_finalize_options search = {0};
+    tine_words dirs = tine_cli_list(cli, "source-search-dir");
+    request.source_search_dirs.items = search.source_search_dirs.items = dirs.items;
+    request.source_search_dirs.count = search.source_search_dirs.count = dirs.count;
+    tine_error *err = tine_finalize_check(&search);
+    if (!err)
+        err = export_result(cli, &request);
     TINE_RELEASE(&request.selection.filters);
     return err;
 }

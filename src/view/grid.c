@@ -1,0 +1,335 @@
+// A page of the rows of a tree that are visible, given which are open.
+#include "report/grid.h"
+#include "profile/statistics.h"
+#include "view/job.h"
+#include "view/parameters.h"
+
+typedef struct {
+    tine_view_job *job;
+    tine_breakdown *tree;
+    uint32_t top;     // The depth of the top rows.
+    double threshold; // Rows of this weight start open.
+    tine_map exceptions;
+    const uint32_t *rows;
+    tine_grid_getter *get_detail;
+} view;
+
+enum exception {
+    OPENED = 1,
+    CLOSED
+};
+
+static tine_error *read_exceptions(view *v, const char *name, enum exception exception)
+{
+    for (const char *at = tine_job_text(v->job, name); at && *at; at += *at == ',') {
+        uint32_t depth;
+        uint64_t id;
+        if (!tine_branch_id_read(&at, &depth, &id) || (*at && *at != ','))
+            return tine_error_new(TINE_USAGE, "%s takes the ids of rows, joined by commas", name);
+        tine_map_set(&v->exceptions, id, depth, exception);
+    }
+    return NULL;
+}
+
+static bool is_open(const view *v, const tine_branch *branch)
+{
+    if (branch->depth < v->top)
+        return true;
+    enum exception exception = tine_map_get(&v->exceptions, branch->id, branch->depth);
+    bool is_only_top_row = branch->depth == v->top && !v->tree->plan.grouping.count &&
+                           v->tree->plan.kind != TINE_BREAKDOWN_TOTALS;
+    return branch->has_children && (exception ? exception == OPENED
+                                              : !branch->depth || is_only_top_row ||
+                                                    (double)branch->weight >= v->threshold);
+}
+
+static bool is_searched_for(const view *v, const tine_branch *branch, const char *search,
+                            tine_buffer *scratch)
+{
+    return !search || branch->depth != 1 ||
+           tine_text_holds(tine_branch_name(v->job->report.query, branch, scratch), search);
+}
+
+// A level at a time, since the rows of a level can share a pass over the samples.
+static tine_error *split_open_rows(view *v)
+{
+    const char *search = tine_job_text(v->job, "search");
+    TINE_AUTO_BUFFER scratch = {0};
+    TINE_AUTO_VEC tine_branch_list level = {0};
+    if (is_open(v, v->tree->branches.items))
+        TINE_PUSH(&level, 0);
+    while (level.count) {
+        tine_error *err = tine_breakdown_split(v->tree, &level);
+        if (err)
+            return err;
+        const tine_branch *branches = v->tree->branches.items;
+        TINE_AUTO_VEC tine_branch_list above = level;
+        level = (tine_branch_list){0};
+        TINE_EACH (parent, &above) {
+            uint32_t first = branches[*parent].first_child;
+            for (uint32_t at = first; at < first + branches[*parent].child_count; at++)
+                if (is_open(v, &branches[at]) &&
+                    is_searched_for(v, &branches[at], search, &scratch))
+                    TINE_PUSH(&level, at);
+        }
+    }
+    return NULL;
+}
+
+static void list_rows(const view *v, tine_branch_list *to)
+{
+    const char *search = tine_job_text(v->job, "search");
+    TINE_AUTO_BUFFER scratch = {0};
+    TINE_AUTO_VEC tine_branch_list pending = {0};
+    TINE_PUSH(&pending, 0);
+    while (pending.count) {
+        uint32_t index = pending.items[--pending.count];
+        const tine_branch *branch = &v->tree->branches.items[index];
+        if (!is_searched_for(v, branch, search, &scratch))
+            continue;
+        if (branch->depth >= v->top)
+            TINE_PUSH(to, index);
+        for (uint32_t i = is_open(v, branch) ? branch->child_count : 0; i-- > 0;)
+            TINE_PUSH(&pending, branch->first_child + i);
+    }
+}
+
+static const tine_branch *branch_at(const tine_grid *grid, size_t row)
+{
+    const view *v = grid->source;
+    return &v->tree->branches.items[v->rows[row]];
+}
+
+static tine_grid_row get_row(const tine_grid *grid, size_t row)
+{
+    const view *v = grid->source;
+    const tine_branch *branch = branch_at(grid, row);
+    const tine_sum *sums = tine_breakdown_sums(v->tree, v->rows[row]);
+    return (tine_grid_row){.point = branch->point,
+                           .self = sums,
+                           .total = sums + v->tree->measures.count,
+                           .depth = branch->depth - v->top};
+}
+
+static tine_field get_name(const tine_grid *grid, const tine_grid_column *column, size_t row,
+                           tine_buffer *scratch)
+{
+    (void)column;
+    return TINE_TEXT(tine_branch_name(grid->job->query, branch_at(grid, row), scratch));
+}
+
+static tine_field get_detail(const tine_grid *grid, const tine_grid_column *column, size_t row,
+                             tine_buffer *scratch)
+{
+    const view *v = grid->source;
+    return tine_branch_is_function(branch_at(grid, row)) ? v->get_detail(grid, column, row, scratch)
+                                                         : TINE_EMPTY;
+}
+
+static const char *title_of_names(const view *v, tine_arena *arena)
+{
+    const tine_breakdown_plan *plan = &v->tree->plan;
+    if (plan->kind == TINE_BREAKDOWN_TOP_DOWN)
+        return "Function Stack";
+    const char *title = plan->grouping.count ? plan->grouping.keys[0]->title : "Function";
+    for (size_t i = 1; i < plan->grouping.count; i++)
+        title = tine_arena_format(arena, "%s / %s", title, plan->grouping.keys[i]->title);
+    return title;
+}
+
+// The columns are those of the report that the view is named for.
+static void make_grid(view *v, tine_grid *grid)
+{
+    enum tine_breakdown_kind kind = v->tree->plan.kind;
+    *grid = (tine_grid){.job = &v->job->report,
+                        .measures = &v->tree->measures,
+                        .whole = tine_breakdown_sums(v->tree, 0) + v->tree->measures.count,
+                        .row = get_row,
+                        .source = v};
+    tine_grid_make_tree(grid);
+    tine_grid_add(grid, title_of_names(v, &grid->sheet.arena),
+                  TINE_COLUMN_KEY | TINE_COLUMN_INDENTED, (tine_grid_column){.get = get_name});
+    if (kind == TINE_BREAKDOWN_BOTTOM_UP || kind == TINE_BREAKDOWN_TOTALS) {
+        tine_grid_add_sums(grid, TINE_GRID_PLAIN, TINE_SHOW_VALUES);
+        if (kind == TINE_BREAKDOWN_TOTALS)
+            tine_grid_add_sums(grid, TINE_GRID_TOTAL, TINE_SHOW_VALUES);
+        tine_grid_add_statistics(grid);
+    } else {
+        bool is_top_down = kind == TINE_BREAKDOWN_TOP_DOWN;
+        grid->omits_kinds_of_time = !is_top_down;
+        tine_grid_add_sums(grid, TINE_GRID_TOTAL,
+                           is_top_down ? TINE_SHOW_PERCENT : TINE_SHOW_VALUES);
+        tine_grid_add_sums(grid, TINE_GRID_SELF, TINE_SHOW_VALUES);
+    }
+    size_t first_detail = grid->columns.count;
+    tine_grid_add_details(grid, &(tine_grouping){.keys = {tine_key_named("function")}, .count = 1});
+    v->get_detail = grid->columns.items[first_detail].get;
+    for (size_t i = first_detail; i < grid->columns.count; i++)
+        grid->columns.items[i].get = get_detail;
+}
+
+static tine_error *sort_rows(view *v, tine_grid *grid, tine_branch_list *rows)
+{
+    v->rows = rows->items;
+    grid->sheet.row_count = rows->count;
+    TINE_AUTO_LAYOUT layout = {0};
+    tine_error *err = tine_layout_make(&grid->sheet, &v->job->report_request, &layout);
+    if (err || !layout.rows)
+        return err;
+    for (size_t i = 0; i < rows->count; i++)
+        layout.rows[i] = rows->items[layout.rows[i]];
+    memcpy(rows->items, layout.rows, rows->count * sizeof *rows->items);
+    return NULL;
+}
+
+// All that decides the rows and their order. Scrolling changes none of it.
+static char *describe_rows(const tine_view_job *job)
+{
+    tine_buffer text = {0};
+    TINE_EACH (value, &job->request->values) {
+        const char *name = value->parameter->name;
+        if (strcmp(name, "offset") != 0 && strcmp(name, "limit") != 0 && strcmp(name, "row") != 0)
+            tine_buffer_printf(&text, "%s %zu %s", name, strlen(value->text), value->text);
+    }
+    return tine_buffer_finish(&text);
+}
+
+static tine_error *update_rows(view *v, tine_grid *grid, tine_kept_tree *kept)
+{
+    TINE_AUTO_FREE char *question = describe_rows(v->job);
+    if (kept->rows_question && strcmp(kept->rows_question, question) == 0)
+        return NULL;
+    free(TINE_TAKE(kept->rows_question));
+    kept->rows.count = 0;
+    tine_error *err = split_open_rows(v);
+    if (err)
+        return err;
+    list_rows(v, &kept->rows);
+    if (!(err = sort_rows(v, grid, &kept->rows)))
+        kept->rows_question = TINE_TAKE(question);
+    return err;
+}
+
+static void put_row(const view *v, const tine_layout *layout, size_t row)
+{
+    tine_printer *printer = &v->job->printer;
+    const tine_branch *branches = v->tree->branches.items, *branch = &branches[v->rows[row]];
+    tine_json_open(printer, '{');
+    tine_put_branch(v->job, branch);
+    tine_json_pair(printer, "depth", TINE_ID(branch->depth - v->top));
+    tine_json_flag(printer, "has_children", branch->has_children);
+    tine_json_flag(printer, "is_open", is_open(v, branch));
+    tine_json_pair(printer, "share", TINE_PERCENT(tine_percent(branch->weight, branches->weight)));
+    if (branch->depth)
+        tine_put_filter(v->job, branch->key, &branch->point);
+    else
+        tine_json_pair(printer, "filter", TINE_EMPTY);
+    for (size_t column = 0; column < layout->columns.count; column++)
+        tine_json_pair(printer, tine_layout_column(layout, column)->title,
+                       tine_layout_field(layout, row, column, &printer->scratch));
+    tine_json_close(printer, '}');
+}
+
+static tine_error *put_row_index(const view *v, const tine_branch_list *rows)
+{
+    const char *text = tine_job_text(v->job, "row");
+    uint32_t depth = 0;
+    uint64_t id = 0;
+    bool is_function = text && !strchr(text, '-');
+    if (text &&
+        (!(is_function ? tine_hex_read(&text, &id) : tine_branch_id_read(&text, &depth, &id)) ||
+         *text))
+        return tine_error_new(TINE_USAGE, "row takes the id of a row or of a function");
+    tine_field index = TINE_EMPTY;
+    for (size_t i = 0; text && !index.kind && i < rows->count; i++) {
+        const tine_branch *branch = &v->tree->branches.items[rows->items[i]];
+        if (is_function ? branch->depth == 1 && tine_branch_is_function(branch) &&
+                              tine_function_lasting_id(v->job->order, branch->point.path) == id
+                        : branch->id == id && branch->depth == depth)
+            index = TINE_ID(i);
+    }
+    tine_json_pair(&v->job->printer, "row_index", index);
+    return NULL;
+}
+
+static tine_error *put_page(view *v, tine_grid *grid, const tine_branch_list *rows)
+{
+    tine_view_job *job = v->job;
+    tine_printer *printer = &job->printer;
+    tine_report_request sorted = {.format = job->report_request.format};
+    v->rows = rows->items;
+    // The units of the columns come from the rows.
+    grid->sheet.row_count = sorted.format == TINE_FORMAT_CSV ? rows->count : rows->count > 0;
+    TINE_AUTO_LAYOUT layout = {0};
+    tine_error *err = tine_layout_make(&grid->sheet, &sorted, &layout);
+    if (err)
+        return err;
+    if (sorted.format == TINE_FORMAT_CSV) {
+        tine_csv_table(printer, &layout, TINE_EMPTY);
+        return NULL;
+    }
+    tine_event_id lead = v->tree->plan.lead;
+    size_t offset = (size_t)TINE_MIN(tine_job_integer(job, "offset"), rows->count);
+    size_t count = (size_t)TINE_MIN(tine_job_integer(job, "limit"), rows->count - offset);
+    tine_put_metric(job, lead);
+    tine_json_pair(printer, "whole",
+                   tine_grid_weight(job->report.result, lead, v->tree->branches.items->weight));
+    tine_json_pair(printer, "row_count", TINE_ID(rows->count));
+    tine_json_pair(printer, "offset", TINE_ID(offset));
+    tine_json_columns(printer, &layout);
+    tine_json_member(printer, "rows");
+    tine_json_open(printer, '[');
+    for (size_t row = offset; row < offset + count; row++)
+        put_row(v, &layout, row);
+    tine_json_close(printer, ']');
+    return put_row_index(v, rows);
+}
+
+static tine_error *write_rows(view *v, tine_kept_tree *kept)
+{
+    TINE_AUTO_GRID grid = {0};
+    make_grid(v, &grid);
+    tine_error *err;
+    if ((err = read_exceptions(v, "open", OPENED)) || (err = read_exceptions(v, "close", CLOSED)) ||
+        (err = update_rows(v, &grid, kept)))
+        return err;
+    tine_report_explain_empty(&v->job->report, v->tree->branches.items->has_children);
+    return put_page(v, &grid, &kept->rows);
+}
+
+static tine_error *write_grid(tine_view_job *job)
+{
+    tine_breakdown_plan plan;
+    tine_kept_tree *kept = NULL;
+    tine_error *err = tine_view_plan(job, job->request->view->name, job->order, &plan);
+    if (err || (err = tine_viewer_tree(job->viewer, &plan, &kept)))
+        return err;
+    tine_value expand = tine_view_value(job->request, "expand");
+    double whole = (double)kept->breakdown->branches.items->weight;
+    view v = {job, kept->breakdown, .top = plan.kind != TINE_BREAKDOWN_TOP_DOWN,
+              .threshold = expand.text && whole > 0 ? whole * expand.number / 100 : 2 * whole + 1};
+    err = write_rows(&v, kept);
+    tine_map_release(&v.exceptions);
+    return err;
+}
+
+static const tine_parameter common[] = {
+    TINE_TAKES_TABLE,
+    TINE_TAKES_FLAG("per-cpu"),
+    TINE_TAKES_TEXT("metric"),
+    TINE_TAKES_TEXT("search"),
+    TINE_TAKES_NUMBER("expand", NULL, 100),
+    TINE_TAKES_TEXT("open"),
+    TINE_TAKES_TEXT("close"),
+    TINE_TAKES_TEXT("row"),
+    TINE_TAKES_INTEGER("offset", 0, 0),
+    TINE_TAKES_INTEGER("limit", 200, 10000),
+    {0},
+};
+static const tine_parameter total[] = {TINE_TAKES_FLAG("total"), {0}};
+static const tine_parameter function[] = {TINE_TAKES_TEXT("function"), {0}};
+
+const tine_view tine_view_bottom_up = {"bottom-up", {common, total}, true, .write = write_grid};
+const tine_view tine_view_top_down = {"top-down", {common}, true, .write = write_grid};
+const tine_view tine_view_callers = {"callers", {common, function}, true, .write = write_grid};
+const tine_view tine_view_callees = {"callees", {common, function}, true, .write = write_grid};
