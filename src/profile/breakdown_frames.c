@@ -196,7 +196,10 @@ tine_error *tine_breakdown_split_by_frame(tine_breakdown *b, uint32_t parent)
         uint32_t *bud = &s->function_buds[stack->function];
         if (!*bud) {
             TINE_PUSH(&s->buds,
-                      (tine_bud){parent, {.path = stack->path}, .identity = stack->function});
+                      (tine_bud){parent,
+                                 {.path = stack->path,
+                                  .is_unsampled = stack->function == TINE_MARKER_UNSAMPLED},
+                                 .identity = stack->function});
             *bud = (uint32_t)s->buds.count;
         }
         s->buds.items[*bud - 1].strand_count++;

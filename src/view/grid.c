@@ -302,6 +302,8 @@ static tine_error *write_grid(tine_view_job *job)
     tine_breakdown_plan plan;
     tine_kept_tree *kept = NULL;
     tine_error *err = tine_view_plan(job, job->request->view->name, job->order, &plan);
+    if (!err && plan.kind != TINE_BREAKDOWN_CALLERS && plan.kind != TINE_BREAKDOWN_CALLEES)
+        plan.grouping = tine_grid_split_time(&job->report, &plan.grouping);
     if (err || (err = tine_viewer_tree(job->viewer, &plan, &kept)))
         return err;
     tine_value expand = tine_view_value(job->request, "expand");

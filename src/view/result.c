@@ -73,7 +73,10 @@ static tine_error *write_result(tine_view_job *job)
     tine_entry_fill(&entry, result->dir, result->manifest, result->trace);
     tine_entry_put(&entry, printer);
     tine_arena_release(&entry.arena);
-    tine_json_pair(printer, "duration", TINE_EMPTY);
+    tine_json_pair(printer, "duration",
+                   result->has_times && result->trace->totals.elapsed
+                       ? TINE_SECONDS(result->trace->totals.elapsed)
+                       : TINE_EMPTY);
     tine_json_flag(printer, "has_waits", result->waits.is_recorded);
     tine_json_flag(printer, "is_local", tine_result_dir_is_local(result->dir));
     put_metrics(job);

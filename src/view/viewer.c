@@ -122,7 +122,8 @@ tine_error *tine_viewer_select(tine_viewer *viewer, const tine_selection *select
 static char *describe(tine_viewer *viewer, const tine_breakdown_plan *plan)
 {
     tine_buffer text = {0};
-    tine_buffer_printf(&text, "%d %d %" PRIu32 " %" PRIu32, plan->kind,
+    tine_buffer_printf(&text, "%d %d %d %d %" PRIu32 " %" PRIu32, plan->kind,
+                       plan->grouping.splits_by_kind, plan->grouping.splits_by_band,
                        plan->grouping.splits_by_cpu, plan->function, plan->lead.index);
     for (size_t i = 0; i < plan->grouping.count; i++)
         tine_buffer_printf(&text, " %s", plan->grouping.keys[i]->name);
