@@ -15,6 +15,3 @@ add_custom_command(
   COMMENT "Bundling the browser app"
   VERBATIM)
 add_custom_target(tine_web ALL DEPENDS ${bundle})
-
-set(TINE_WEB_FILES ${bundle} ${CMAKE_CURRENT_SOURCE_DIR}/index.html
-                   ${CMAKE_CURRENT_SOURCE_DIR}/icon.svg CACHE INTERNAL "What the server embeds")

@@ -1,5 +1,8 @@
 import { createRoot } from "react-dom/client";
 
-import "./styles/base.css";
+import { App } from "./shell/app";
+import { LOGO } from "./widgets/icon";
+import "./styles/index.css";
 
-createRoot(document.getElementById("app")!).render(<p>tine</p>);
+document.head.append(Object.assign(document.createElement("link"), { rel: "icon", href: LOGO }));
+createRoot(document.getElementById("app") as HTMLElement).render(<App />);

@@ -1,0 +1,158 @@
+// A table of any length, which draws only the rows in view.
+import {
+  type CSSProperties,
+  type HTMLAttributes,
+  type KeyboardEvent,
+  type ReactElement,
+  type ReactNode,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useState,
+} from "react";
+
+import { clamp, classes } from "../format";
+import { type Action, asksForMenu, openMenu } from "../widgets/menu";
+import { useVirtual } from "../widgets/virtual";
+import { Header, type Sorting } from "./header";
+
+const [HEADER_HEIGHT, SPARE_ROWS] = [34, 6];
+
+export interface GridColumn<Row> {
+  title: string;
+  width: number;
+  /** Takes the room that the others leave. */
+  grows?: boolean;
+  isNumber?: boolean;
+  className?: string;
+  cell: (row: Row, index: number) => ReactNode;
+}
+
+export interface GridProps<Row> {
+  label: string;
+  role?: "grid" | "treegrid";
+  className?: string;
+  rowHeight?: number;
+  columns: GridColumn<Row>[];
+  rowCount: number;
+  /** Undefined for a row that has yet to arrive. */
+  rowAt: (index: number) => Row | undefined;
+  rowProps?: (row: Row, index: number) => HTMLAttributes<HTMLElement>;
+  cursor: number | null;
+  onCursor: (index: number) => void;
+  /** The first is what Enter and a double click do. */
+  actions?: (row: Row) => Action[];
+  /** Returns whether it used the key. */
+  onKey?: (key: string, row: Row) => boolean;
+  onCopy: () => void;
+  onScroll?: (first: number) => void;
+  sorting?: Sorting;
+}
+
+export function Grid<Row>(props: GridProps<Row>): ReactElement {
+  const { columns, rowCount, rowAt, cursor, onCursor, actions, onScroll, rowHeight = 24 } = props;
+  const { scroller, first, end, contentHeight, topOf, reveal } = useVirtual(
+    rowCount,
+    rowHeight,
+    HEADER_HEIGHT,
+  );
+  const [widths, setWidths] = useState(new Map<string, number>());
+  const id = useId();
+  useLayoutEffect(() => {
+    if (cursor !== null) reveal(cursor);
+  }, [cursor, reveal]);
+  useEffect(() => onScroll?.(first), [onScroll, first]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.target !== event.currentTarget || event.altKey) return;
+    const row = cursor === null ? undefined : rowAt(cursor);
+    const page = Math.max(1, end - first - 2);
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page };
+    const step = { ...steps, End: Infinity, Home: -Infinity }[event.key];
+    if (event.ctrlKey || event.metaKey) {
+      if (event.key !== "c" || getSelection()?.toString()) return;
+      props.onCopy();
+    } else if (step) {
+      onCursor(clamp((cursor ?? -1) + step, 0, rowCount - 1));
+    } else if (row && event.key === "Enter") {
+      actions?.(row)[0]?.run();
+    } else if (row && asksForMenu(event)) {
+      const element = document.getElementById(`${id}${cursor}`) ?? event.currentTarget;
+      openMenu(element, actions?.(row) ?? []);
+    } else if (!row || !props.onKey?.(event.key, row)) {
+      return;
+    }
+    event.preventDefault();
+  }
+
+  function drawRow(index: number): ReactElement {
+    const row = rowAt(index);
+    const own = row && props.rowProps?.(row, index);
+    return (
+      <div
+        key={index}
+        id={`${id}${index}`}
+        role="row"
+        aria-rowindex={index + 2}
+        aria-selected={index === cursor}
+        {...own}
+        className={classes("row", index % 2 === 1 && "odd", !row && "absent", own?.className)}
+        style={{ ...own?.style, top: topOf(index), height: rowHeight }}
+        onPointerDown={() => onCursor(index)}
+        onDoubleClick={() => row && actions?.(row)[0]?.run()}
+        onContextMenu={(event) => {
+          if (!row || !actions) return;
+          event.preventDefault();
+          openMenu({ x: event.clientX, y: event.clientY }, actions(row));
+        }}
+      >
+        {row &&
+          columns.map((column) => (
+            <div
+              key={column.title}
+              role="gridcell"
+              className={classes("cell", column.isNumber && "number", column.className)}
+            >
+              {column.cell(row, index)}
+            </div>
+          ))}
+      </div>
+    );
+  }
+
+  const tracks = columns.map(({ title, width, grows }) =>
+    grows && !widths.has(title) ? `minmax(${width}px, 1fr)` : `${widths.get(title) ?? width}px`,
+  );
+  const layout = {
+    "--tracks": tracks.join(" "),
+    minWidth: columns.reduce((sum, { title, width }) => sum + (widths.get(title) ?? width), 0),
+  } as CSSProperties;
+  const from = Math.max(0, first - SPARE_ROWS);
+  const to = Math.min(rowCount, end + SPARE_ROWS);
+  const hasCursor = cursor !== null && cursor >= from && cursor < to;
+  return (
+    <div
+      ref={scroller}
+      className={classes("grid", props.className)}
+      role={props.role ?? "grid"}
+      tabIndex={0}
+      data-main
+      aria-label={props.label}
+      aria-rowcount={rowCount + 1}
+      aria-activedescendant={hasCursor ? `${id}${cursor}` : undefined}
+      onKeyDown={onKeyDown}
+    >
+      <div style={layout}>
+        <Header
+          columns={columns}
+          height={HEADER_HEIGHT}
+          sorting={props.sorting}
+          onResize={(title, width) => setWidths(new Map(widths).set(title, width))}
+        />
+        <div className="rows" role="rowgroup" style={{ height: contentHeight }}>
+          {Array.from({ length: Math.max(0, to - from) }, (_, at) => drawRow(from + at))}
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,162 @@
+// This result against an earlier one: by rows, or as a differential flame graph.
+import { type ReactElement, useState } from "react";
+
+import { getCsv, resultRoute } from "../api/client";
+import type { Column, Fields, Flame, Query, Sheet } from "../api/types";
+import { useAnswer } from "../api/use_answer";
+import { changeText } from "../flame/details";
+import { FlameGraph } from "../flame/flame_graph";
+import { classes, count, formatValue, plural, resultOption, signed } from "../format";
+import { CopyCsv, plainColumn } from "../grid/columns";
+import { Grid, type GridColumn } from "../grid/grid";
+import { sortingOf, sortQuery } from "../grid/header";
+import { go, pick, projectPlace, selectionOf, usePlace } from "../state/place";
+import { Bar, Button, Link, Search, Segments, Select, Spacer } from "../widgets/controls";
+import { Empty, Failed, NoSamples, StatusLine } from "../widgets/states";
+import { copy } from "../widgets/toast";
+import { Grouping, ShowAs } from "./choosers";
+import { Invert } from "./flame";
+import type { ViewProps } from "./view";
+
+const MOST_ROWS = 5000;
+
+const directionOf = (change: number): string =>
+  change > 0 ? "slower" : change < 0 ? "faster" : "";
+
+function differenceColumn(column: Column, rows: Fields[]): GridColumn<Fields> {
+  const largest = Math.max(...rows.map((row) => Math.abs(Number(row[column.title]))));
+  const cell = (row: Fields): ReactElement => {
+    const change = Number(row[column.title]);
+    const isReal = row["Exceeds Sampling Error"] === "yes";
+    return (
+      <span className={classes("difference", isReal && directionOf(change))}>
+        <Bar share={largest && (100 * Math.abs(change)) / largest} />
+        <span className="text">{signed(change, column.unit)}</span>
+      </span>
+    );
+  };
+  return { title: column.title, width: 220, isNumber: true, cell };
+}
+
+function Differences(props: { route: string; query: Query; onCopy: () => void }): ReactElement {
+  const place = usePlace();
+  const { data, failure } = useAnswer<Sheet>(props.route, { ...props.query, limit: MOST_ROWS });
+  const [cursor, setCursor] = useState(0);
+  if (failure) return <Failed failure={failure} />;
+  if (!data) return <div className="fill" />;
+  if (!data.rows.length) return <NoSamples />;
+  const columns = data.columns.map((column, index): GridColumn<Fields> => {
+    const plain = plainColumn(column);
+    if (index === 0) return { ...plain, width: 240, grows: true, className: undefined };
+    if (column.title.endsWith(":Difference")) return differenceColumn(column, data.rows);
+    if (column.title !== "Change") return plain;
+    const cell = ({ Change }: Fields): string =>
+      typeof Change === "number" ? signed(Change, "percent") : "new";
+    return { ...plain, width: 90, isNumber: true, className: undefined, cell };
+  });
+  return (
+    <>
+      <Grid
+        label="Differences"
+        columns={columns}
+        rowCount={data.rows.length}
+        rowAt={(index) => data.rows[index]}
+        cursor={cursor}
+        onCursor={setCursor}
+        onCopy={props.onCopy}
+        sorting={sortingOf(place, null)}
+      />
+      <StatusLine notices={data.notices}>
+        {data.rows.length < MOST_ROWS
+          ? plural(data.rows.length, "row")
+          : `The first ${count(MOST_ROWS)} rows; the CSV has all`}{" "}
+        · Grey differences are within sampling error. For the noise between runs, use tine compare.
+      </StatusLine>
+    </>
+  );
+}
+
+function Totals({ result, before }: { result: string; before: string }): ReactElement | null {
+  const query = { ...selectionOf(usePlace()), before, "min-share": 100 };
+  const { data } = useAnswer<Flame>(resultRoute(result, "flame"), query);
+  if (data?.whole_before === undefined) return null;
+  const { whole, whole_before: earlier, unit } = data;
+  return (
+    <span className="totals" role="status" aria-label="Totals">
+      {formatValue(earlier, unit)} → {formatValue(whole, unit)}{" "}
+      <strong className={directionOf(whole - earlier)}>{changeText(earlier, whole, unit)}</strong>
+    </span>
+  );
+}
+
+export function CompareView({ result, project }: ViewProps): ReactElement {
+  const place = usePlace();
+  if (!project) return <div className="fill" />;
+  const at = project.results.findIndex(({ name }) => name === result.name);
+  const others = [...project.results.slice(at + 1), ...project.results.slice(0, Math.max(at, 0))];
+  const before = place.get("before") ?? others.find(({ state }) => state !== "unreadable")?.name;
+  if (before === undefined)
+    return (
+      <Empty title="There is no other result to compare with">
+        <p>Change your program and profile it again. Functions are matched by name.</p>
+        <Link to={projectPlace()} className="button plain">
+          New analysis
+        </Link>
+      </Empty>
+    );
+
+  const isFlame = place.get("as") === "flame";
+  const route = resultRoute(result.name, "comparison");
+  const query = {
+    ...selectionOf(place),
+    ...sortQuery(place),
+    ...pick(place, "group-by", "show-as"),
+    before,
+  };
+  const onCopy = (): void => copy("the rows as CSV", getCsv(route, query));
+  return (
+    <>
+      <div className="toolbar">
+        <Select
+          label="Before"
+          value={before}
+          options={others.map(resultOption)}
+          onChange={(name) => go({ before: name })}
+        />
+        <Button
+          icon="swap"
+          title="Swap before and after"
+          onClick={() => go({ result: before, before: result.name, root: null, function: null })}
+        />
+        <Totals result={result.name} before={before} />
+        <Spacer />
+        {isFlame ? (
+          <>
+            <Invert />
+            <Search />
+          </>
+        ) : (
+          <>
+            <Grouping keys={result.keys} usual="function" />
+            <ShowAs />
+            <CopyCsv onCopy={onCopy} />
+          </>
+        )}
+        <Segments
+          label="Compare as"
+          value={isFlame ? "flame" : ""}
+          options={[
+            ["", "Table"],
+            ["flame", "Flame graph"],
+          ]}
+          onChange={(as) => go({ as })}
+        />
+      </div>
+      {isFlame ? (
+        <FlameGraph result={result.name} before={before} />
+      ) : (
+        <Differences route={route} query={query} onCopy={onCopy} />
+      )}
+    </>
+  );
+}
