@@ -83,6 +83,9 @@ enum {
 // innermost first, until the next call; its functions and text last as long as the binary.
 size_t tine_binary_lookup(tine_binary *binary, uint64_t address, const tine_binary_frame **out);
 
+// The name of the global or static variable that holds `address`, or NULL.
+const char *tine_binary_variable(tine_binary *binary, uint64_t address, tine_extent *out);
+
 // Looks for every file that the debug information refers to, and not just those that lookups need.
 void tine_binary_survey(tine_binary *binary);
 

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "profile/query_state.h"
 
+#include <strings.h>
+
 enum domain {
     THREADS,
     CPUS,
@@ -253,7 +255,7 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
 {
     const tine_result *result = query->result;
     bool is_placed = !query->selection.begin && !query->selection.end;
-    bool passes = result->unsampled > 0 && !query->wants_only_waits;
+    bool passes = tine_query_unsampled_time(query) > 0 && !query->wants_only_waits;
     if (query->filters) {
         TINE_AUTO_BUFFER scratch = {0};
         tine_point point = {.path = {TINE_MARKER_UNSAMPLED},
@@ -275,7 +277,7 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
         tine_progress_notice(progress,
                              "%.6fs of [unsampled] CPU time is left out: it has no time, thread or "
                              "CPU for the filter to test",
-                             (double)result->unsampled / 1e9);
+                             (double)tine_query_unsampled_time(query) / 1e9);
 }
 
 tine_error *tine_filters_compile(tine_query *query, const tine_selection *selection,
@@ -289,10 +291,15 @@ tine_error *tine_filters_compile(tine_query *query, const tine_selection *select
                                  *text);
             continue;
         }
-        if ((err = parse(*text, &f)))
+        bool is_path = strcasecmp(*text, TINE_CRITICAL_PATH_FILTER) == 0;
+        if ((err = is_path ? tine_result_check_wakers(query->result) : parse(*text, &f)))
             return err;
         if (!query->filters)
             query->filters = TINE_NEW(tine_filters);
+        if (is_path && !query->critical_path)
+            query->critical_path = tine_critical_path_find(query->result);
+        if (is_path)
+            continue;
         TINE_PUSH(&query->filters->all, f);
         query->wants_only_waits |= domain_of(f.key) == OBJECTS && !f.is_negated;
     }

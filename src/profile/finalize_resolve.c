@@ -20,6 +20,7 @@ typedef struct {
     tine_module_id module;
     tine_offsets offsets;
     uint64_t cost;
+    tine_offsets locks; // Link-time addresses in its data.
 } job;
 
 typedef struct {
@@ -125,7 +126,7 @@ static tine_binary *open_module(resolver *r, const job *work)
         .module = &r->trace->modules.items[work->module.index],
         .segments = &r->tables->items[work->module.index].about.segments,
         .earlier_places = &r->tables->items[work->module.index].about.places,
-        .last_offset = work->offsets.items[work->offsets.count - 1],
+        .last_offset = work->offsets.count ? work->offsets.items[work->offsets.count - 1] : 0,
     };
     TINE_EACH (held, &r->options->held) {
         if (held->module.index == work->module.index) {
@@ -147,6 +148,7 @@ static void run_job(resolver *r, const job *work)
         add_site(&table, binary, work->offsets.items[i], &functions);
     }
     add_functions(&table, &functions);
+    tine_name_table_find_variables(&table, binary, &work->locks);
     add_provenance(&table, binary);
     add_loops(&table, binary, &r->trace->modules.items[work->module.index]);
     tine_name_table_mark(&table, binary, r->trace->modules.items[work->module.index].arch,
@@ -232,17 +234,28 @@ static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
     }
     if (scope == TINE_RESOLVE_FLEETING)
         want_fleeting(r, offsets, is_wanted);
+    TINE_AUTO_FREE tine_offsets *locks = tine_alloc(trace->modules.count, sizeof *locks);
+    TINE_EACH (object, &trace->objects) {
+        uint32_t id = object->module.index;
+        if (trace->modules.items[id].kind != TINE_MODULE_FILE)
+            continue;
+        TINE_PUSH(&locks[id], object->link_address);
+        const tine_name_table *known = &r->tables->items[id];
+        is_wanted[id] |=
+            scope == TINE_RESOLVE_ALL || (!known->sites.count && !known->about.variables.count);
+    }
     for (uint32_t id = 0; id < trace->modules.count; id++) {
         const tine_module *module = &trace->modules.items[id];
         r->has_runtime |= tine_is_runtime_module(module);
         if (!is_wanted[id]) {
             TINE_RELEASE(&offsets[id]);
+            TINE_RELEASE(&locks[id]);
             continue;
         }
         sort_distinct(&offsets[id]);
         r->site_count += offsets[id].count;
         uint64_t cost = module->kind == TINE_MODULE_KERNEL ? UINT64_MAX : module->file_size;
-        TINE_PUSH(&r->jobs, (job){{id}, offsets[id], cost});
+        TINE_PUSH(&r->jobs, (job){{id}, offsets[id], cost, locks[id]});
     }
     TINE_SORT(&r->jobs, dearest_first);
 }
@@ -269,8 +282,10 @@ tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
                   .tables = tables};
     plan_jobs(&r, scope);
     run_in_parallel(&r);
-    TINE_EACH (work, &r.jobs)
+    TINE_EACH (work, &r.jobs) {
         TINE_RELEASE(&work->offsets);
+        TINE_RELEASE(&work->locks);
+    }
     TINE_RELEASE(&r.jobs);
     if (!r.is_cancelled)
         return NULL;

@@ -208,6 +208,11 @@ TEXT(event_text)
     return or_unknown(query->trace->events.items[point->event.index].name);
 }
 
+SPELLED(event_spelled)
+{
+    return tine_event_is_called(&query->trace->events.items[point->event.index], value);
+}
+
 // What it waited on.
 
 static const tine_sync_object *object_at(const tine_query *query, const tine_point *point)
@@ -431,7 +436,7 @@ const tine_key tine_keys[] = {
     {"package", NULL, "Package", CPU,
      .identity = package_identity, package_text, package_spelled},
     {"event", NULL, "Event", .level = TINE_KEY_CONTEXT,
-     .identity = event_identity, event_text, NULL},
+     .identity = event_identity, event_text, event_spelled},
     {"sync-obj", "sync-object", "Sync Object", WAIT, .trailing = {"sync-obj-type"},
      object_identity, object_text, object_spelled},
     {"sync-obj-type", "sync-object-type", "Object Type", WAIT,

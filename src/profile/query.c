@@ -36,6 +36,7 @@ void tine_query_free(tine_query *query)
     if (!query)
         return;
     tine_filters_free(query->filters);
+    tine_critical_path_free(query->critical_path);
     tine_result_loops_free(query->loops);
     tine_bins_release(&query->steps);
     tine_map_release(&query->loop_indexes);
@@ -123,7 +124,7 @@ bool tine_query_unsampled(tine_query *query, tine_bucket *out)
                   .event = query->result->main_event,
                   .cpu = TINE_CPU_UNKNOWN,
                   .is_unsampled = true},
-        .sum.weight = query->result->unsampled,
+        .sum.weight = tine_query_unsampled_time(query),
     };
     return true;
 }

@@ -3,6 +3,7 @@
 #define TINE_PROFILE_QUERY_STATE_H
 
 #include "base/strings.h"
+#include "profile/critical_path.h"
 #include "profile/timeline.h"
 #include "profile/tree.h"
 #include "profile/utilization.h"
@@ -27,8 +28,9 @@ typedef struct tine_filters tine_filters;
 struct tine_query {
     const tine_result *result;
     const tine_trace *trace;
-    tine_selection selection; // Without its filters.
-    tine_filters *filters;    // NULL if there are none.
+    tine_selection selection;          // Without its filters.
+    tine_filters *filters;             // NULL if there are none.
+    tine_critical_path *critical_path; // NULL unless a filter keeps only that.
     bool keeps_unsampled;
     bool wants_only_waits; // A filter asks for something that only waits have.
 
@@ -83,6 +85,15 @@ void tine_query_find_steps(tine_query *query);
 // After the above.
 enum tine_band tine_query_band(const tine_query *query, size_t sample);
 
+// The time that the selected code ran and no sample covers.
+static inline uint64_t tine_query_unsampled_time(const tine_query *query)
+{
+    const tine_critical_path *path = query->critical_path;
+    return path ? path->states[TINE_STATE_RUNNING] -
+                      TINE_MIN(path->sampled, path->states[TINE_STATE_RUNNING])
+                : query->result->unsampled;
+}
+
 // sites.c
 void tine_sites_start(tine_query *query);
 tine_site_range tine_sites_of_frame(tine_query *query, tine_frame_id frame);
@@ -113,6 +124,8 @@ static inline bool tine_query_passes_context(const tine_query *query, size_t ind
         return false;
     return !query->filters ||
            (!query->wants_only_waits &&
+            (!query->critical_path ||
+             tine_critical_path_has_sample(query->critical_path, query->trace, index)) &&
             tine_filters_pass_context(query->filters, samples->thread[index], samples->cpu[index],
                                       samples->event[index]));
 }

@@ -2,7 +2,18 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+
+bool tine_event_is_called(const tine_event *event, const char *text)
+{
+    const char *name = event->name;
+    for (; *name &&
+           (tolower((uint8_t)*name) == tolower((uint8_t)*text) || (*name == ' ' && *text == '-'));
+         name++)
+        text++;
+    return !*name && !*text;
+}
 
 bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event)
 {
@@ -114,12 +125,12 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
     result->trace = trace;
     result->symbols = symbols;
     survey_samples(result);
-    tine_waits_survey(trace, symbols, &result->waits);
+    result->roles = tine_frame_roles(trace, symbols);
+    tine_waits_survey(trace, symbols, result->roles, &result->waits);
     for (enum tine_wait_measure measure = 0; measure < TINE_WAIT_MEASURES; measure++)
         if (result->waits.events[measure].index)
             TINE_PUSH(&result->events, result->waits.events[measure]);
     find_active_ranges(result);
-    result->roles = tine_frame_roles(trace, symbols);
     tine_teams_find(trace, symbols, result->roles, &result->teams);
     result->kinds = tine_time_kinds_find(trace, symbols, result->roles);
     return result;
@@ -185,6 +196,16 @@ void tine_result_caveats(const tine_result *result, tine_text_list *to)
         TINE_PUSH(to, tine_format("%s has damaged symbols (%s), so the names come from the "
                                   "binaries as they are now; tine finalize stores them again",
                                   result->dir, result->symbols->damage));
+    tine_waits_caveats(&result->waits, to);
+}
+
+tine_error *tine_result_check_waits(const tine_result *result)
+{
+    if (result->waits.is_recorded)
+        return NULL;
+    return tine_error_remedy(
+        tine_error_new(TINE_NOT_FOUND, "%s has no record of waits", result->dir),
+        "collect with: tine -collect threading -- PROGRAM");
 }
 
 void tine_result_warn(const tine_result *result, tine_progress *progress)

@@ -51,6 +51,8 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
 void tine_result_free(tine_result *result);
 TINE_DEFINE_AUTO(tine_result)
 
+// Whether `text` is its name, in any letter case and with hyphens for spaces: wait-time.
+bool tine_event_is_called(const tine_event *event, const char *text);
 // Whether the weights of `event` are time spent on a CPU.
 bool tine_result_is_cpu_time(const tine_result *result, tine_event_id event);
 // Whether it is counted by the processor, or by the kernel on perf's behalf.
@@ -59,10 +61,14 @@ bool tine_result_is_hardware(const tine_result *result, tine_event_id event);
 // How much of the run up to `time` was not paused.
 uint64_t tine_result_active_until(const tine_result *result, uint64_t time);
 
+// NULL if it has intervals; else an error that says how to get them.
+tine_error *tine_result_check_waits(const tine_result *result);
+
 // "finished", "live" or "unfinished". Damage is a separate matter: see `trace->damaged_bytes`.
 const char *tine_result_state(const tine_result *result);
 
-// Appends a sentence for each way in which the result is not whole: live, unfinished, damaged.
+// Appends a sentence for each way in which the result is not whole: live, unfinished, damaged, or
+// with waits that are estimated or lost.
 void tine_result_caveats(const tine_result *result, tine_text_list *to);
 // Gives each of those as a notice. Every report and export must. Accepts a NULL `progress`.
 void tine_result_warn(const tine_result *result, tine_progress *progress);

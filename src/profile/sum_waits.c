@@ -20,6 +20,15 @@ static bool select_part(const tine_query *query, const tine_thread_interval *int
                                  .object = interval->object,
                                  .cpu = interval->cpu,
                                  .is_idle = is_idle}};
+    const tine_critical_path *path = query->critical_path;
+    if (path) {
+        uint32_t place =
+            tine_map_get(&path->places, (uint64_t)(interval - query->trace->intervals.items), 0);
+        if (!place)
+            return false;
+        out->start = TINE_MAX(out->start, path->steps.items[place - 1].start);
+        out->end = TINE_MIN(out->end, path->steps.items[place - 1].end);
+    }
     return out->start < out->end &&
            tine_filters_pass_place(query->filters, interval->thread, interval->cpu) &&
            (is_wait ? tine_filters_pass_object(query->filters, interval->object, is_idle)

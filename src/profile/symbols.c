@@ -137,6 +137,8 @@ static void take_about(joiner *j, tine_name_table *table)
         source->file = keep(j, source->file);
         source->path = keep(j, source->path);
     }
+    TINE_EACH (variable, &about.variables)
+        variable->name = keep(j, variable->name);
     TINE_PUSH(&j->symbols->modules, about);
 }
 

@@ -44,12 +44,19 @@ typedef struct {
 } tine_source_print;
 
 typedef struct {
+    uint64_t start, size; // Link-time.
+    const char *name;
+} tine_variable;
+typedef TINE_VEC(tine_variable) tine_variables;
+
+typedef struct {
     enum tine_name_status status;
     bool has_kept_names; // Some are from an earlier finalization, whose files have since gone.
     tine_places places;  // In the order searched.
     tine_segments segments;
     TINE_VEC(tine_source_print) sources;
-    tine_buffer loops; // A tine_loop_table, packed. Empty if none was made.
+    tine_variables variables; // Those that threads waited on, in order and without overlaps.
+    tine_buffer loops;        // A tine_loop_table, packed. Empty if none was made.
 } tine_module_symbols;
 
 // Read-only, so threads may share one. Text is raw bytes and never NULL.

@@ -276,6 +276,7 @@ static void put_table(const tine_name_table *table, tine_buffer *columns)
     }
     TINE_EACH (site, &table->sites)
         tine_buffer_le(&e.columns[ABOUT], site->symbols.marks, 1);
+    tine_name_table_put_variables(table, &e.columns[ABOUT]);
     for (size_t i = 0; i < COLUMNS; i++) {
         tine_buffer_blob(&columns[i], tine_buffer_bytes(&e.columns[i]));
         TINE_RELEASE(&e.columns[i]);
@@ -298,6 +299,8 @@ static bool get_table(tine_cursor *columns, tine_name_table *table)
     }
     for (size_t i = 0; table && i < table->sites.count && tine_cursor_left(&d.columns[ABOUT]); i++)
         table->sites.items[i].symbols.marks = tine_cursor_u8(&d.columns[ABOUT]);
+    if (table)
+        tine_name_table_get_variables(table, &d.columns[ABOUT]);
     TINE_RELEASE(&d.texts);
     TINE_RELEASE(&d.lines);
     return !has_failed(&d);
@@ -320,7 +323,7 @@ void tine_name_tables_encode(const tine_name_tables *tables, const tine_trace *t
     tine_buffer columns[COLUMNS] = {0};
     TINE_AUTO_BUFFER index = {0};
     for (size_t id = 0; id < tables->count; id++) {
-        if (!tables->items[id].sites.count)
+        if (!tables->items[id].sites.count && !tables->items[id].about.variables.count)
             continue;
         tine_buffer_varint(&index, id);
         tine_buffer_le(&index, identity(&trace->modules.items[id]), 4);

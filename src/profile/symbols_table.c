@@ -5,6 +5,7 @@ void tine_module_symbols_release(tine_module_symbols *about)
     TINE_RELEASE(&about->places);
     TINE_RELEASE(&about->segments);
     TINE_RELEASE(&about->sources);
+    TINE_RELEASE(&about->variables);
     TINE_RELEASE(&about->loops);
 }
 
@@ -164,6 +165,7 @@ void tine_name_table_merge(tine_name_table *table, tine_name_table *fresh)
     if (advantage(table, fresh) > 0) {
         take_better_sites(table, fresh);
         merge_sources(table, fresh, false);
+        tine_name_table_merge_variables(table, fresh);
         replace_places(table, fresh);
         table->about.has_kept_names = true;
         tine_name_table_release(fresh);
@@ -176,6 +178,7 @@ void tine_name_table_merge(tine_name_table *table, tine_name_table *fresh)
             tine_buffer_append(&fresh->about.loops, table->about.loops.items,
                                table->about.loops.count);
     }
+    tine_name_table_merge_variables(fresh, table);
     tine_name_table_release(table);
     *table = *fresh;
     *fresh = (tine_name_table){0};

@@ -35,6 +35,14 @@ static inline const char *tine_keep_text(tine_strings *strings, const char *text
     return tine_strings_get(strings, tine_strings_intern(strings, text));
 }
 
+// symbols_variables.c. `addresses` are link-time.
+void tine_name_table_find_variables(tine_name_table *table, tine_binary *binary,
+                                    const tine_offsets *addresses);
+void tine_name_table_merge_variables(tine_name_table *to, const tine_name_table *from);
+void tine_name_table_put_variables(const tine_name_table *table, tine_buffer *to);
+// Accepts a cursor at its end, as in a file from before there were any.
+void tine_name_table_get_variables(tine_name_table *table, tine_cursor *c);
+
 // NULL if the table does not cover `offset`.
 const tine_site *tine_name_table_find(const tine_name_table *table, uint64_t offset);
 

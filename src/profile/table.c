@@ -17,8 +17,8 @@ static size_t number_groups(tine_query *query, const tine_grouping *grouping,
     return count;
 }
 
-// Returns the row of each group, for the caller to free.
-static uint32_t *rank_groups(tine_event_id lead, const tine_buckets *buckets,
+// Returns the row of each group, for the caller to free. Rows with none of `lead` go by `second`.
+static uint32_t *rank_groups(tine_event_id lead, tine_event_id second, const tine_buckets *buckets,
                              const uint32_t *groups, size_t count)
 {
     TINE_AUTO_FREE tine_ranked *ranked = tine_alloc(count, sizeof *ranked);
@@ -28,6 +28,18 @@ static uint32_t *rank_groups(tine_event_id lead, const tine_buckets *buckets,
             ranked[groups[i]].weight += buckets->items[i].sum.weight;
     }
     tine_rank(ranked, count);
+    size_t led = count;
+    while (second.index && led && !ranked[led - 1].weight)
+        led--;
+    if (led < count) {
+        TINE_AUTO_FREE uint64_t *weights = tine_alloc(count, sizeof *weights);
+        for (size_t i = 0; i < buckets->count; i++)
+            if (buckets->items[i].point.event.index == second.index)
+                weights[groups[i]] += buckets->items[i].sum.weight;
+        for (size_t row = led; row < count; row++)
+            ranked[row].weight = weights[ranked[row].index];
+        tine_rank(ranked + led, count - led);
+    }
     uint32_t *rows = tine_alloc(count, sizeof *rows);
     for (uint32_t row = 0; row < count; row++)
         rows[ranked[row].index] = row;
@@ -46,7 +58,8 @@ tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, t
     tine_error *err = tine_measures_check(count, index.count);
     if (err)
         return err;
-    TINE_AUTO_FREE uint32_t *rows = rank_groups(index.lead, &buckets, groups, count);
+    TINE_AUTO_FREE uint32_t *rows = rank_groups(
+        index.lead, query->result->waits.events[TINE_WAIT_TIME], &buckets, groups, count);
 
     TINE_EXTEND(&table->rows, count);
     TINE_EXTEND(&table->sums, count * index.count);

@@ -1,6 +1,9 @@
 #include "profile/waits.h"
 
+#include "profile/statistics.h"
 #include "profile/waits_parts.h"
+
+#include <inttypes.h>
 
 static void add_event(tine_trace *trace, tine_waits *waits, enum tine_wait_measure measure)
 {
@@ -26,7 +29,7 @@ static void add_up(const tine_trace *trace, tine_waits *waits)
         waits->has_wakers |= each->woken != 0;
         totals->wait_count += each->count;
         totals->idle += each->flags & TINE_INTERVAL_IDLE ? length : 0;
-        totals->borrowed += each->flags & TINE_INTERVAL_BORROWED ? length : 0;
+        totals->borrowed += each->flags & TINE_INTERVAL_BORROWED && each->stack.index ? length : 0;
         totals->unplaced += each->stack.index ? 0 : length;
         totals->truncated += tine_stack_is_truncated(each->quality) ? length : 0;
     }
@@ -37,13 +40,18 @@ static void add_up(const tine_trace *trace, tine_waits *waits)
     }
 }
 
-void tine_waits_survey(tine_trace *trace, const tine_symbols *symbols, tine_waits *out)
+void tine_waits_survey(tine_trace *trace, const tine_symbols *symbols, const uint8_t *roles,
+                       tine_waits *out)
 {
     *out = (tine_waits){.is_recorded = trace->intervals.count > 0};
-    tine_waits_name_objects(trace, symbols, out);
-    add_up(trace, out);
+    TINE_AUTO_FREE tine_wait_clues *clues =
+        out->is_recorded ? tine_waits_read_clues(trace, symbols, roles) : NULL;
+    tine_waits_name_objects(trace, symbols, clues, out);
     if (!out->is_recorded)
         return;
+    tine_waits_borrow(trace);
+    tine_waits_mark_idle(trace, clues, out);
+    add_up(trace, out);
     add_event(trace, out, TINE_WAIT_TIME);
     add_event(trace, out, TINE_WAIT_COUNT);
     add_event(trace, out, TINE_INACTIVE_TIME);
@@ -55,6 +63,31 @@ void tine_waits_release(tine_waits *waits)
 {
     TINE_RELEASE(&waits->objects);
     tine_arena_release(&waits->arena);
+}
+
+void tine_waits_caveats(const tine_waits *waits, tine_text_list *to)
+{
+    const tine_wait_totals *totals = &waits->totals;
+    double estimated = tine_percent(totals->borrowed, totals->states[TINE_STATE_BLOCKED]);
+    if (waits->is_sampled)
+        TINE_PUSH(to,
+                  tine_copy("the waits are statistical: each thread's totals are the kernel's, and "
+                            "are shared out among the stacks and objects at which it was seen"));
+    else if (estimated >= 1)
+        TINE_PUSH(to,
+                  tine_format("%.0f%% of wait time is in waits that were timed but not seen; their "
+                              "stacks and objects are estimated from similar ones",
+                              estimated));
+    if (waits->lost_switches)
+        TINE_PUSH(to, tine_format(
+                          "%" PRIu64 " records of context switches were lost, so %.3fs of the "
+                          "threads' time is in no known state; give the collector more CPU "
+                          "or locked memory (ulimit -l)",
+                          waits->lost_switches, (double)totals->states[TINE_STATE_UNKNOWN] / 1e9));
+    if (waits->lost_stacks)
+        TINE_PUSH(to, tine_format("%" PRIu64 " stacks at switches and wake-ups were lost, so some "
+                                  "wakers are missing; a smaller -knob stack-size makes room",
+                                  waits->lost_stacks));
 }
 
 bool tine_waits_has_event(const tine_waits *waits, tine_event_id event)

@@ -43,10 +43,18 @@ typedef struct {
 } tine_waits;
 
 // Adds the events to `trace`, and sets the flags of its intervals that are not stored.
-void tine_waits_survey(tine_trace *trace, const tine_symbols *symbols, tine_waits *out);
+// `roles` are those of tine_frame_roles().
+void tine_waits_survey(tine_trace *trace, const tine_symbols *symbols, const uint8_t *roles,
+                       tine_waits *out);
 void tine_waits_release(tine_waits *waits);
 
 bool tine_waits_has_event(const tine_waits *waits, tine_event_id event);
+
+// Appends a sentence for each way in which the waits are estimated or incomplete.
+void tine_waits_caveats(const tine_waits *waits, tine_text_list *to);
+
+// Whether it belongs to the library of a language, which is compiled into programs.
+bool tine_function_is_of_language(const tine_function *function);
 
 // "Mutex", "Condition Variable", ...
 const char *tine_object_kind_name(enum tine_object_kind kind);

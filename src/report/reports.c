@@ -14,6 +14,10 @@
     ROW(affinity) \
     ROW(openmp) \
     ROW(hw_events) \
+    ROW(waits) \
+    ROW(threads) \
+    ROW(wakeups) \
+    ROW(critical_path) \
     ROW(symbols)
 // clang-format on
 

@@ -5,6 +5,7 @@
 #include "profile/statistics.h"
 #include "report/grid.h"
 #include "report/summary_parallel.h"
+#include "report/waits.h"
 #include "trace/result_dir.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ typedef struct {
     tine_findings findings, causes; // `causes` are those of poor parallelism.
     tine_parallelism parallelism;   // Of the whole run, if that has states.
     tine_parallel_summary parallel;
+    tine_waits_summary waits;
 
     tine_outline outline;
     tine_sheet top, marks;
@@ -36,6 +38,7 @@ static void summary_release(summary *s)
     tine_findings_release(&s->causes);
     tine_parallelism_release(&s->parallelism);
     tine_parallel_summary_release(&s->parallel);
+    tine_waits_summary_release(&s->waits);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
     tine_sheet_release(&s->marks);
@@ -123,6 +126,7 @@ static void add_times(summary *s)
         ADD(1, FORMAT("event:%s", title), title,
             tine_grid_weight(result, event, s->functions->whole[i].weight));
     }
+    tine_summary_add_wait_times(&s->waits);
     size_t threads = count_threads(result->trace);
     ADD(1, "thread_count", "Total Thread Count", threads ? TINE_INTEGER(threads) : TINE_UNMEASURED);
     ADD(1, "paused_time", "Paused Time", TINE_SECONDS(totals->paused));
@@ -349,6 +353,7 @@ static tine_error *write_summary(const tine_report_job *job)
     if (job->request->hides_issues || job->result->trace->samples.count)
         tine_report_explain_empty(job, s.functions->rows.count);
 
+    s.waits = (tine_waits_summary){.job = job, .outline = &s.outline};
     add_advice(&s, true);
     add_times(&s);
     s.parallel = (tine_parallel_summary){.job = job, .outline = &s.outline};
@@ -357,8 +362,11 @@ static tine_error *write_summary(const tine_report_job *job)
     tine_summary_add_utilization(&s.parallel, evidence);
     add_top(&s);
     tine_summary_add_openmp(&s.parallel, evidence);
+    if ((err = tine_summary_add_wait_tables(&s.waits)))
+        return err;
     add_marks(&s);
     add_quality(&s);
+    tine_summary_add_wait_quality(&s.waits);
     add_advice(&s, false);
     add_platform(&s);
     add_causes(&s);

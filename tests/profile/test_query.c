@@ -93,6 +93,7 @@ static tine_result *make_result(uint64_t *seed)
     TINE_PUSH(&trace->modules, (tine_module){.kind = TINE_MODULE_FILE, .path = "/usr/bin/app"});
     TINE_PUSH(&trace->modules, (tine_module){.kind = TINE_MODULE_FILE, .path = "/lib/libc.so.6"});
     TINE_PUSH(&trace->modules, (tine_module){.kind = TINE_MODULE_KERNEL, .path = "vmlinux"});
+    TINE_PUSH(&trace->objects, (tine_wait_object){.name = ""});
     TINE_PUSH(&trace->events, (tine_event){.name = ""});
     TINE_PUSH(&trace->events, (tine_event){.name = "cpu-clock"});
     TINE_PUSH(&trace->events, (tine_event){.name = "cycles", .unit = TINE_UNIT_EVENTS});

@@ -114,6 +114,21 @@ bool tine_elf_symbols_add(tine_elf_symbols *symbols, tine_elf *elf, uint32_t typ
     return symbols->all.count > before;
 }
 
+void tine_elf_symbols_add_variables(tine_elf_symbols *symbols, tine_elf *elf, uint32_t type)
+{
+    table_view view = view_of(elf, tine_elf_find_type(elf, type));
+    for (size_t i = 0; i < view.entries.size / view.entry_size; i++) {
+        GElf_Sym entry = entry_at(&view, i);
+        const char *name = name_of(&view, &entry);
+        if (!name || GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF)
+            continue;
+        uint64_t end = entry.st_value + entry.st_size;
+        tine_spans_add(&symbols->sized, entry.st_value, end,
+                       rank_alias(name, &entry, false) << 32 | symbols->all.count);
+        TINE_PUSH(&symbols->all, (tine_elf_symbol){name, entry.st_value, end, false});
+    }
+}
+
 void tine_elf_symbols_put(tine_elf_symbols *symbols, const char *name, tine_extent extent)
 {
     tine_spans_add(&symbols->sized, extent.start, extent.end, symbols->all.count);

@@ -21,6 +21,8 @@ typedef struct {
 
 // Adds the table of that type, SHT_SYMTAB or SHT_DYNSYM. False if the file has none.
 bool tine_elf_symbols_add(tine_elf_symbols *symbols, tine_elf *elf, uint32_t type);
+// The same for the table's variables, in a set of their own.
+void tine_elf_symbols_add_variables(tine_elf_symbols *symbols, tine_elf *elf, uint32_t type);
 // Adds one symbol of the caller's own. `name` must outlive the set.
 void tine_elf_symbols_put(tine_elf_symbols *symbols, const char *name, tine_extent extent);
 // Call this between adding and finding.

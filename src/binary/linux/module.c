@@ -121,6 +121,7 @@ void tine_binary_free(tine_binary *binary)
     tine_debug_info_free(binary->info);
     tine_elf_symbols_release(&binary->symbols);
     tine_elf_symbols_release(&binary->stubs);
+    tine_elf_symbols_release(&binary->variables);
     tine_cfi_release(&binary->eh_frame);
     tine_cfi_release(&binary->debug_frame);
     tine_kallsyms_release(&binary->kernel);

@@ -19,7 +19,8 @@ struct tine_binary {
     // Read when first needed.
     tine_elf_symbols stubs;
     tine_cfi eh_frame, debug_frame;
-    bool has_stubs, has_cfi;
+    tine_elf_symbols variables;
+    bool has_stubs, has_cfi, has_variables;
 
     TINE_VEC(tine_binary_function *) functions;
     tine_map by_start, by_name, cold_parts;

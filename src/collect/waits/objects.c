@@ -95,7 +95,7 @@ static tine_object_id find_futex(tine_objects *objects, const tine_task_thread *
 
 // 0 if it is closed by now.
 static tine_object_id examine_descriptor(tine_objects *objects, const tine_task_thread *thread,
-                                         uint32_t fd)
+                                         uint32_t fd, bool accepts)
 {
     TINE_AUTO_FREE char *path = tine_format("/proc/%u/fd/%u", thread->life.number, fd);
     TINE_AUTO_FREE char *link = tine_proc_link("%s", path);
@@ -111,7 +111,8 @@ static tine_object_id examine_descriptor(tine_objects *objects, const tine_task_
     if (is_socket && getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1) < 0)
         *protocol = '\0';
     const char *colon = strchr(link, ':'), *type = is_socket ? protocol : colon ? colon + 1 : link;
-    TINE_AUTO_FREE char *name = tine_format("%s%sfd %u", type, *type ? " " : "", fd);
+    TINE_AUTO_FREE char *name =
+        tine_format("%s%s%sfd %u", type, *type ? " " : "", accepts ? "listener " : "", fd);
     return find_named(objects, is_socket ? TINE_OBJECT_SOCKET : TINE_OBJECT_POLL,
                       thread->process->id, name);
 }
@@ -122,7 +123,7 @@ static tine_object_id find_descriptor(tine_objects *objects, const tine_task_thr
     tine_object_id id = {tine_map_get(&objects->descriptors, thread->process->id.index, fd)};
     if (id.index)
         return id;
-    id = examine_descriptor(objects, thread, fd);
+    id = examine_descriptor(objects, thread, fd, tine_text_starts_with(call, "accept"));
     if (!id.index)
         id = find_named(objects, TINE_OBJECT_CALL, (tine_process_id){0}, call);
     tine_map_set(&objects->descriptors, thread->process->id.index, fd, id.index);

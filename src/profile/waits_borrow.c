@@ -1,0 +1,163 @@
+// Estimates the stacks that were not seen.
+//
+// A look at a blocked thread catches a wait with a chance that grows with its length. So among the
+// waits of one length, those that were caught are a fair sample of the rest, and can stand for
+// them. Lengths and counts stay as they were measured.
+#include "profile/waits_parts.h"
+
+enum {
+    LEVELS = 3,
+    NEIGHBOURS = 3, // On each side in time, of which one lends.
+    LEAST_LENDERS = 2
+};
+
+typedef struct {
+    uint32_t likeness, index;
+} lender;
+typedef TINE_VEC(lender) lenders;
+
+// The logarithm to base 2, with `bits` bits after the point.
+static uint32_t magnitude(const tine_thread_interval *interval, unsigned bits)
+{
+    uint64_t length = (interval->end - interval->start) | 1024;
+    unsigned top = 63 - (unsigned)__builtin_clzll(length);
+    return top << bits | (uint32_t)(length >> (top - bits) & ((1u << bits) - 1));
+}
+
+// Waits are alike if this is equal. The work that came before tells much about a wait too.
+static uint32_t likeness(const tine_thread_interval *life, size_t index, unsigned level)
+{
+    if (level == 0)
+        return magnitude(&life[index], 1) << 8 | (index ? magnitude(&life[index - 1], 0) : 0);
+    return level == 1 ? magnitude(&life[index], 0) : magnitude(&life[index], 0) / 3;
+}
+
+static int by_likeness(const void *left, const void *right)
+{
+    const lender *a = left, *b = right;
+    return a->likeness != b->likeness ? TINE_ORDER(a->likeness, b->likeness)
+                                      : TINE_ORDER(a->index, b->index);
+}
+
+// NULL if too few are alike.
+static const lender *choose(const lenders *all, lender wanted, size_t least)
+{
+    size_t first = 0;
+    for (size_t high = all->count; first < high;) {
+        size_t middle = first + (high - first) / 2;
+        if (by_likeness(&all->items[middle], &wanted) < 0)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    size_t end = first;
+    for (size_t i = 0; i < NEIGHBOURS; i++) {
+        end += end < all->count && all->items[end].likeness == wanted.likeness;
+        first -= first && all->items[first - 1].likeness == wanted.likeness;
+    }
+    // Not the seeded hash: a result must report the same every time.
+    uint64_t chance = wanted.index * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return end - first >= least ? &all->items[first + (chance * (end - first) >> 32)] : NULL;
+}
+
+static bool is_unseen(const tine_thread_interval *interval)
+{
+    return interval->state == TINE_STATE_BLOCKED && !interval->stack.index &&
+           !interval->object.index;
+}
+
+static void lend(tine_thread_interval *to, const tine_thread_interval *from)
+{
+    to->stack = from->stack;
+    to->quality = from->quality;
+    to->object = from->object;
+    to->flags |= TINE_INTERVAL_BORROWED;
+}
+
+static void borrow_within_thread(tine_thread_interval *life, size_t count, lenders *all)
+{
+    size_t unseen = 0;
+    for (size_t i = 0; i < count; i++)
+        unseen += is_unseen(&life[i]);
+    for (unsigned level = 0; level < LEVELS && unseen; level++) {
+        all->count = 0;
+        for (uint32_t i = 0; i < count; i++)
+            if (life[i].state == TINE_STATE_BLOCKED && !is_unseen(&life[i]) &&
+                !(life[i].flags & TINE_INTERVAL_BORROWED))
+                TINE_PUSH(all, (lender){likeness(life, i, level), i});
+        TINE_SORT(all, by_likeness);
+        for (uint32_t i = 0; i < count && all->count; i++) {
+            const lender *chosen =
+                is_unseen(&life[i])
+                    ? choose(all, (lender){likeness(life, i, level), i}, level ? 1 : LEAST_LENDERS)
+                    : NULL;
+            if (chosen)
+                lend(&life[i], &life[chosen->index]);
+            unseen -= chosen != NULL;
+        }
+    }
+}
+
+// With privilege, the first waits at a place may end before a look has told which call it makes.
+static void borrow_objects_by_stack(tine_trace *trace)
+{
+    TINE_AUTO_FREE tine_object_id *next = tine_alloc(trace->stacks.count, sizeof *next);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = trace->intervals.count; i-- > 0;) {
+            tine_thread_interval *each = &trace->intervals.items[i];
+            if (each->state != TINE_STATE_BLOCKED || !each->stack.index)
+                continue;
+            if (each->object.index) {
+                next[each->stack.index] = each->object;
+            } else if (next[each->stack.index].index) {
+                each->object = next[each->stack.index];
+                each->flags |= TINE_INTERVAL_BORROWED;
+            }
+        }
+    }
+}
+
+static bool wants_sample(const tine_thread_interval *interval)
+{
+    return interval->state == TINE_STATE_READY &&
+           (!interval->stack.index || interval->flags & TINE_INTERVAL_BORROWED);
+}
+
+// A preempted thread cannot be looked at. It was about where its last sample was.
+static void borrow_from_samples(tine_trace *trace)
+{
+    const tine_samples *samples = &trace->samples;
+    for (size_t i = 0; i < samples->count; i++) {
+        size_t count, next = 0;
+        tine_thread_interval *life = tine_waits_life(trace, samples->thread[i].index, &count);
+        for (size_t high = count; next < high;) {
+            size_t middle = next + (high - next) / 2;
+            if (life[middle].start <= samples->time[i])
+                next = middle + 1;
+            else
+                high = middle;
+        }
+        if (next < count && wants_sample(&life[next]))
+            lend(&life[next], &(tine_thread_interval){.stack = samples->stack[i],
+                                                      .quality = samples->quality[i]});
+    }
+    const tine_thread_interval *last = NULL;
+    TINE_EACH (each, &trace->intervals) {
+        if (each->state == TINE_STATE_READY && each->stack.index)
+            last = each;
+        else if (wants_sample(each) && last && last->thread.index == each->thread.index)
+            lend(each, last);
+    }
+}
+
+void tine_waits_borrow(tine_trace *trace)
+{
+    borrow_objects_by_stack(trace);
+    TINE_AUTO_VEC lenders all = {0};
+    for (size_t thread = 0; thread < trace->threads.count; thread++) {
+        size_t count;
+        tine_thread_interval *life = tine_waits_life(trace, thread, &count);
+        borrow_within_thread(life, count, &all);
+    }
+    borrow_from_samples(trace);
+}
