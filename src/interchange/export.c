@@ -66,7 +66,7 @@ static tine_error *choose_events(const tine_export_request *request, tine_export
         if (!request->format->takes_events && job->events.count > 1) {
             tine_progress_notice(job->progress,
                                  "note: this format holds one event, so it gets %s; for another, "
-                                 "such as %s, add -event NAME",
+                                 "such as '%s', add -event NAME",
                                  trace->events.items[job->events.items[0].index].name,
                                  trace->events.items[job->events.items[1].index].name);
             job->events.count = 1;
@@ -76,7 +76,7 @@ static tine_error *choose_events(const tine_export_request *request, tine_export
     TINE_AUTO_VEC tine_choices choices = {0};
     TINE_EACH (event, &job->events) {
         const char *name = trace->events.items[event->index].name;
-        if (strcmp(name, request->event) == 0) {
+        if (tine_event_is_called(&trace->events.items[event->index], request->event)) {
             job->events.items[0] = *event;
             job->events.count = 1;
             return NULL;
@@ -93,6 +93,13 @@ static bool selects_anything(const tine_export_job *job)
         if (tine_query_sample(job->query, i, &point) &&
             tine_export_column(job, point.event) < job->events.count)
             return true;
+    tine_interval_part part;
+    TINE_EACH (event, &job->events)
+        for (size_t i = 0; tine_waits_has_event(&job->result->waits, *event) &&
+                           i < job->result->trace->intervals.count;
+             i++)
+            if (tine_query_interval_weight(job->query, i, *event, &part))
+                return true;
     return false;
 }
 

@@ -9,7 +9,7 @@ tine_error *tine_result_check_wakers(const tine_result *result)
     TINE_EACH (note, &result->trace->notes)
         if (strstr(note->text, "who woke whom") && *note->remedy)
             return tine_error_remedy(err, "%s", note->remedy);
-    return tine_error_remedy(err, "that takes the perf collector with privilege, and "
+    return tine_error_remedy(err, "use the perf collector as root, with "
                                   "wait-stacks=auto: sudo tine -collect threading -- PROGRAM");
 }
 

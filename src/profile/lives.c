@@ -2,12 +2,6 @@
 
 #include "profile/query_state.h"
 
-static uint64_t delay_within(const tine_thread_interval *wait, const tine_interval_part *part)
-{
-    return wait->woken && wait->woken < part->end ? part->end - TINE_MAX(wait->woken, part->start)
-                                                  : 0;
-}
-
 static void add_interval(tine_life_sum *sum, const tine_thread_interval *interval,
                          const tine_interval_part *part)
 {
@@ -23,7 +17,7 @@ static void add_interval(tine_life_sum *sum, const tine_thread_interval *interva
         return;
     sum->waits += count;
     sum->idle += part->point.is_idle ? length : 0;
-    sum->wake_delay += delay_within(interval, part);
+    sum->wake_delay += tine_interval_wake_delay(interval, part);
 }
 
 static int by_start(const void *left, const void *right)
@@ -99,7 +93,7 @@ void tine_query_wakeups(tine_query *query, tine_wakeup_sums *out)
         tine_wakeup_sum *sum = &out->items[row - 1];
         sum->wait_time += part.end - part.start;
         sum->count += part.start == wait->start ? wait->count : 0;
-        sum->wake_delay += delay_within(wait, &part);
+        sum->wake_delay += tine_interval_wake_delay(wait, &part);
     }
     TINE_SORT(out, longest_first);
 }

@@ -126,6 +126,9 @@ typedef struct {
 // Whether any of interval `index` of the trace is selected. Filters of code and of events do not
 // apply to one that is running or unknown.
 bool tine_query_interval(tine_query *query, size_t index, tine_interval_part *out);
+// What interval `index` adds to `event`, a measure of waits; 0 if it is not selected.
+uint64_t tine_query_interval_weight(tine_query *query, size_t index, tine_event_id event,
+                                    tine_interval_part *out);
 // The thread and path that woke it, whatever the filters. False unless a thread of the target did.
 bool tine_query_waker(tine_query *query, size_t index, tine_point *out);
 

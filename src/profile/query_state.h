@@ -130,6 +130,13 @@ static inline bool tine_query_passes_context(const tine_query *query, size_t ind
                                       samples->event[index]));
 }
 
+static inline uint64_t tine_interval_wake_delay(const tine_thread_interval *wait,
+                                                const tine_interval_part *part)
+{
+    return wait->woken && wait->woken < part->end ? part->end - TINE_MAX(wait->woken, part->start)
+                                                  : 0;
+}
+
 // sum_waits.c
 void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to);
 

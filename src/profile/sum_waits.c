@@ -35,6 +35,38 @@ static bool select_part(const tine_query *query, const tine_thread_interval *int
                     : !query->wants_only_waits);
 }
 
+// Of an interval that is off the CPU.
+static void weigh(const tine_thread_interval *interval, const tine_interval_part *part,
+                  tine_sum sums[TINE_WAIT_MEASURES])
+{
+    bool is_wait = interval->state == TINE_STATE_BLOCKED;
+    // Counted where it starts, so that the counts of adjoining ranges add up.
+    uint32_t count = part->start == interval->start ? interval->count : 0;
+    tine_sum_add(&sums[is_wait ? TINE_WAIT_TIME : TINE_INACTIVE_TIME],
+                 &(tine_sum){part->end - part->start, count, 0});
+    if (!is_wait)
+        return;
+    tine_sum_add(&sums[TINE_WAIT_COUNT], &(tine_sum){count, count, 0});
+    uint64_t delay = tine_interval_wake_delay(interval, part);
+    tine_sum_add(&sums[TINE_WAKE_DELAY], &(tine_sum){delay, delay ? count : 0, 0});
+}
+
+uint64_t tine_query_interval_weight(tine_query *query, size_t index, tine_event_id event,
+                                    tine_interval_part *out)
+{
+    const tine_thread_interval *interval = &query->trace->intervals.items[index];
+    tine_sum sums[TINE_WAIT_MEASURES] = {0};
+    if (!is_off_cpu(interval) || !tine_filters_pass_event(query->filters, event) ||
+        !select_part(query, interval, out))
+        return 0;
+    out->point.event = event;
+    out->point.path =
+        tine_paths_of_stack(query, interval->stack, tine_stack_is_truncated(interval->quality));
+    if (tine_filters_pass_path(query, out->point.path))
+        weigh(interval, out, sums);
+    return sums[event.index - query->result->waits.events[TINE_WAIT_TIME].index].weight;
+}
+
 bool tine_query_interval(tine_query *query, size_t index, tine_interval_part *out)
 {
     const tine_thread_interval *interval = &query->trace->intervals.items[index];
@@ -102,11 +134,6 @@ static tine_sum *sums_for(counter *c, const tine_thread_interval *interval, tine
     return c->tallies.items[place - 1].sums;
 }
 
-static void add(tine_sum *to, uint64_t weight, uint32_t count)
-{
-    tine_sum_add(to, &(tine_sum){weight, count, 0});
-}
-
 void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to)
 {
     counter c = {.query = query, .details = details};
@@ -116,14 +143,7 @@ void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to)
         if (!(details & TINE_BY_OBJECT ? is_wait : is_off_cpu(interval)) ||
             !select_part(query, interval, &part))
             continue;
-        tine_sum *sums = sums_for(&c, interval, part.point);
-        // Counted where it starts, so that the counts of adjoining ranges add up.
-        uint32_t count = part.start == interval->start ? interval->count : 0;
-        add(&sums[is_wait ? TINE_WAIT_TIME : TINE_INACTIVE_TIME], part.end - part.start, count);
-        if (is_wait)
-            add(&sums[TINE_WAIT_COUNT], count, count);
-        if (is_wait && interval->woken && interval->woken < part.end)
-            add(&sums[TINE_WAKE_DELAY], part.end - TINE_MAX(interval->woken, part.start), count);
+        weigh(interval, &part, sums_for(&c, interval, part.point));
     }
     TINE_EACH (each, &c.tallies) {
         if (!tine_filters_pass_path(query, each->point.path))

@@ -94,3 +94,9 @@ bool tine_waits_has_event(const tine_waits *waits, tine_event_id event)
 {
     return waits->is_recorded && event.index >= waits->events[TINE_WAIT_TIME].index;
 }
+
+const char *tine_state_name(enum tine_thread_state state)
+{
+    static const char *const names[TINE_STATES] = {"unknown", "running", "ready", "blocked"};
+    return names[state];
+}

@@ -56,6 +56,8 @@ void tine_waits_caveats(const tine_waits *waits, tine_text_list *to);
 // Whether it belongs to the library of a language, which is compiled into programs.
 bool tine_function_is_of_language(const tine_function *function);
 
+// "running", "ready", "blocked" or "unknown".
+const char *tine_state_name(enum tine_thread_state state);
 // "Mutex", "Condition Variable", ...
 const char *tine_object_kind_name(enum tine_object_kind kind);
 

@@ -1,5 +1,6 @@
 #include "session/known_answer.h"
 
+#include "profile/critical_path.h"
 #include "profile/quality.h"
 #include "profile/table.h"
 #include "session/workload.h"
@@ -8,6 +9,7 @@
 
 #define TOLERANCE 0.05 // Of the whole.
 #define REPORT_IT "send the log with a bug report"
+#define TRY_AGAIN "try again on a quieter machine; if it stays wrong, " REPORT_IT
 
 static double time_in(tine_query *query, const tine_table *table, const char *function)
 {
@@ -17,6 +19,33 @@ static double time_in(tine_query *query, const tine_table *table, const char *fu
             0)
             sum += (double)tine_table_sums(table, row)->weight;
     return sum;
+}
+
+// The waiter starts and wakes when the scheduler lets it, so this allows more than CPU time does.
+static void judge_waits(const tine_result *result, tine_arena *arena, tine_offer *verdict)
+{
+    const tine_waits *waits = &result->waits;
+    double waited = 0;
+    TINE_EACH (each, &result->trace->intervals)
+        if (strcmp(waits->objects.items[each->object.index].name, "tine_workload_lock") == 0)
+            waited += (double)(each->end - each->start);
+    verdict->detail = tine_arena_format(
+        arena,
+        "collector %s measured a wait of %.3f s on a lock where %.3f s is right; states are %s",
+        result->manifest->collector, waited / TINE_SECOND, (double)TINE_WORKLOAD_WAIT / TINE_SECOND,
+        waits->is_sampled   ? "sampled"
+        : waits->has_wakers ? "exact, with wakers"
+                            : "exact");
+    if (fabs(waited - TINE_WORKLOAD_WAIT) > TINE_WORKLOAD_WAIT / 3) {
+        verdict->readiness = waited || !result->trace->notes.count ? TINE_BROKEN : TINE_LIMITED;
+        verdict->remedy = verdict->readiness == TINE_BROKEN
+                              ? TRY_AGAIN
+                              : tine_arena_copy(arena, result->trace->notes.items->text);
+    } else if (!waits->has_wakers && !waits->is_sampled) {
+        TINE_AUTO(tine_error) why = tine_result_check_wakers(result);
+        verdict->readiness = TINE_LIMITED;
+        verdict->remedy = tine_arena_format(arena, "for who woke whom, %s", why->remedy);
+    }
 }
 
 static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, tine_offer *verdict)
@@ -48,7 +77,7 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
     if (fabs(major - TINE_WORKLOAD_MAJOR) > slack || fabs(minor - TINE_WORKLOAD_MINOR) > slack ||
         cut > TOLERANCE) {
         verdict->readiness = TINE_BROKEN;
-        verdict->remedy = "try again on a quieter machine; if it stays wrong, " REPORT_IT;
+        verdict->remedy = TRY_AGAIN;
     } else if (!(result->trace->totals.flags & TINE_TOTALS_KERNEL_SAMPLED) ||
                (strcmp(result->manifest->collector, "perf") != 0 && is_default)) {
         verdict->readiness = TINE_LIMITED;
@@ -56,6 +85,8 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
     } else {
         verdict->readiness = TINE_READY;
     }
+    if (verdict->readiness != TINE_BROKEN && strcmp(result->manifest->analysis, "threading") == 0)
+        judge_waits(result, arena, verdict);
     return NULL;
 }
 

@@ -1,5 +1,9 @@
 #include "session/workload.h"
 
+#include <pthread.h>
+
+static pthread_mutex_t tine_workload_lock = PTHREAD_MUTEX_INITIALIZER;
+
 // Always inlined, so that the time is the caller's own even in a build without optimisation.
 __attribute__((always_inline)) static inline void spin(uint64_t duration)
 {
@@ -25,8 +29,22 @@ __attribute__((noinline)) void tine_workload_minor(void)
     spin(TINE_WORKLOAD_MINOR);
 }
 
+static void *pass_lock(void *unused)
+{
+    pthread_mutex_lock(&tine_workload_lock);
+    pthread_mutex_unlock(&tine_workload_lock);
+    return unused;
+}
+
 void tine_workload_run(void)
 {
     tine_workload_major();
     tine_workload_minor();
+    pthread_t waiter;
+    pthread_mutex_lock(&tine_workload_lock);
+    int errnum = pthread_create(&waiter, NULL, pass_lock, NULL);
+    tine_clock_sleep(TINE_WORKLOAD_WAIT);
+    pthread_mutex_unlock(&tine_workload_lock);
+    if (!errnum)
+        pthread_join(waiter, NULL);
 }

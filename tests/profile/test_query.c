@@ -182,7 +182,8 @@ static const tine_key *random_key(uint64_t *seed)
     uint32_t count = 0;
     while (tine_keys[count].name)
         count++;
-    return &tine_keys[below(seed, count)];
+    const tine_key *key = &tine_keys[below(seed, count)];
+    return key->details & TINE_BY_OBJECT ? random_key(seed) : key; // Samples have no objects.
 }
 
 #define FOR_RANDOM_QUERIES(check)                                 \
@@ -274,6 +275,8 @@ static void check_partitions(trial *t)
     uint64_t sampled = t->result->trace->totals.user_cpu;
     TINE_AUTO_BUFFER scratch = {0};
     for (const tine_key *key = tine_keys; key->name; key++) {
+        if (key->details & TINE_BY_OBJECT)
+            continue;
         tine_point point;
         assert_true(tine_query_sample(t->query, below(&t->seed, SAMPLES), &point));
         const char *value = tine_key_text(key, t->query, &point, &scratch);

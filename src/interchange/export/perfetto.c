@@ -7,6 +7,10 @@
 
 #include <inttypes.h>
 
+enum {
+    FIRST_STATE_TRACK = 100000000 // Above every thread's id.
+};
+
 typedef struct {
     const tine_export_job *job;
     tine_timeline timeline;
@@ -18,6 +22,7 @@ typedef struct {
     // Where the last slice of each (pid, tid) ended. After exec, two tracks have the same ids.
     tine_map end_numbers;
     TINE_VEC(uint64_t) ends;
+    tine_map state_tracks; // The threads that have one.
 } writer;
 
 static const char *label_of(writer *w, tine_site_id id)
@@ -82,7 +87,8 @@ static size_t shared_depth(const writer *w)
 static void write_slices(writer *w, const tine_moment *moment, uint64_t *end)
 {
     uint64_t start = moment->time - TINE_MIN(moment->time, moment->weight);
-    bool follows = start <= *end + moment->weight / 2;
+    bool is_exact = tine_waits_has_event(&w->job->result->waits, w->job->events.items[0]);
+    bool follows = start <= *end + (is_exact ? 0 : moment->weight / 2);
     close_slices(w, follows ? shared_depth(w) : 0, *end);
     if (follows)
         start = *end;
@@ -131,6 +137,57 @@ static tine_error *write_track(writer *w, const tine_track *track)
     return NULL;
 }
 
+static void write_argument(writer *w, const char *name, const char *key, const tine_point *point)
+{
+    TINE_AUTO_BUFFER scratch = {0};
+    tine_buffer_printf(&w->text, ",\"%s\":", name);
+    tine_export_json_text(&w->text,
+                          tine_key_text(tine_key_named(key), w->job->query, point, &scratch));
+}
+
+// Each thread gets a second track, of its states.
+static tine_error *write_states(writer *w)
+{
+    const tine_trace *trace = w->job->result->trace;
+    for (size_t i = 0; i < trace->intervals.count; i++) {
+        const tine_thread_interval *interval = &trace->intervals.items[i];
+        tine_interval_part part;
+        tine_error *err = tine_export_step(w->job, i, trace->intervals.count);
+        if (err)
+            return err;
+        if (!tine_query_interval(w->job->query, i, &part))
+            continue;
+        const tine_thread *thread = &trace->threads.items[interval->thread.index];
+        tine_track track = {.pid = trace->processes.items[thread->process.index].pid,
+                            .tid = (uint64_t)thread->tid + FIRST_STATE_TRACK};
+        w->track = &track;
+        uint32_t fresh = (uint32_t)w->state_tracks.count + 1;
+        if (tine_map_intern(&w->state_tracks, interval->thread.index, 0, fresh) == fresh) {
+            TINE_AUTO_FREE char *name =
+                tine_format("%s %" PRIu32 ": states", thread->name, thread->tid);
+            write_name(w, "thread_name", name);
+        }
+        start_event(w, 'X', part.start);
+        tine_buffer_puts(&w->text, ",\"dur\":");
+        tine_export_decimal(&w->text, part.end - part.start, TINE_MICROSECOND);
+        tine_buffer_printf(
+            &w->text, ",\"cat\":\"state\",\"name\":\"%s\",\"args\":{\"estimated\":%s",
+            tine_state_name(interval->state),
+            interval->flags & (TINE_INTERVAL_BORROWED | TINE_INTERVAL_SAMPLED) ? "true" : "false");
+        write_argument(w, "cpu", "cpu", &part.point);
+        if (interval->stack.index)
+            write_argument(w, "stack", "callstack", &part.point);
+        if (interval->object.index)
+            write_argument(w, "object", "sync-obj", &part.point);
+        if (tine_query_waker(w->job->query, i, &part.point)) {
+            write_argument(w, "waker", "thread", &part.point);
+            write_argument(w, "waker_stack", "callstack", &part.point);
+        }
+        tine_buffer_puts(&w->text, "}}");
+    }
+    return NULL;
+}
+
 static void write_marks(writer *w)
 {
     static const tine_track nowhere = {0};
@@ -160,6 +217,9 @@ static tine_error *write_file(writer *w)
         if (err)
             return err;
     }
+    tine_error *err = write_states(w);
+    if (err)
+        return err;
     write_marks(w);
     tine_buffer_puts(&w->text, "],\n\"displayTimeUnit\":\"ms\"}\n");
     tine_export_flush(w->job, &w->text, true);
@@ -175,6 +235,7 @@ static tine_error *write_perfetto(const tine_export_job *job)
     tine_timeline_release(&w.timeline);
     tine_arena_release(&w.arena);
     tine_map_release(&w.end_numbers);
+    tine_map_release(&w.state_tracks);
     TINE_RELEASE(&w.text);
     TINE_RELEASE(&w.sites);
     TINE_RELEASE(&w.open);

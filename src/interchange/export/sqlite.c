@@ -21,6 +21,11 @@ static const char schema[] =
     " frame INTEGER REFERENCES frames);"
     "CREATE TABLE samples(time INTEGER, thread INTEGER REFERENCES threads, cpu INTEGER,"
     " event INTEGER REFERENCES events, stack INTEGER REFERENCES stacks, weight INTEGER);"
+    "CREATE TABLE objects(id INTEGER PRIMARY KEY, name TEXT, type TEXT);"
+    "CREATE TABLE intervals(thread INTEGER REFERENCES threads, state TEXT, start INTEGER,"
+    " duration INTEGER, cpu INTEGER, stack INTEGER REFERENCES stacks,"
+    " object INTEGER REFERENCES objects, is_idle INTEGER, is_estimated INTEGER, woken INTEGER,"
+    " waker INTEGER REFERENCES threads, waker_stack INTEGER REFERENCES stacks);"
     "CREATE VIEW hotspots AS SELECT functions.name AS function, modules.name AS module,"
     " events.name AS event, sum(weight) AS weight, count(time) AS samples FROM samples"
     " JOIN stacks ON stacks.id = stack JOIN frames ON frames.id = frame"
@@ -49,8 +54,8 @@ static void check(writer *w, int status)
 
 static void start_table(writer *w, const char *table, int columns)
 {
-    TINE_AUTO_FREE char *sql =
-        tine_format("INSERT INTO %s VALUES(%.*s)", table, columns * 2 - 1, "?,?,?,?,?,?");
+    TINE_AUTO_FREE char *sql = tine_format("INSERT INTO %s VALUES(%.*s)", table, columns * 2 - 1,
+                                           "?,?,?,?,?,?,?,?,?,?,?,?");
     sqlite3_finalize(TINE_TAKE(w->insert));
     check(w, sqlite3_prepare_v2(w->db, sql, -1, &w->insert, NULL));
 }
@@ -111,9 +116,55 @@ static void write_samples(writer *w)
         if (tine_query_sample(w->job->query, i, &point))
             put_sample(w, &point, samples->time[i], samples->weight[i]);
     }
+    const tine_result *result = w->job->result;
+    TINE_EACH (event, &w->job->events) {
+        for (size_t i = 0; tine_waits_has_event(&result->waits, *event) &&
+                           i < result->trace->intervals.count && !w->err;
+             i++) {
+            tine_interval_part part;
+            uint64_t weight = tine_query_interval_weight(w->job->query, i, *event, &part);
+            if (weight)
+                put_sample(w, &part.point, part.start, weight);
+        }
+    }
     tine_bucket rest;
     if (tine_query_unsampled(w->job->query, &rest))
         put_sample(w, &rest.point, 0, rest.sum.weight);
+}
+
+static void write_intervals(writer *w)
+{
+    const tine_result *result = w->job->result;
+    start_table(w, "objects", 3);
+    for (size_t id = 1; id < result->waits.objects.count; id++) {
+        put_id(w, id);
+        put_text(w, result->waits.objects.items[id].name);
+        put_text(w, tine_object_kind_name(result->waits.objects.items[id].kind));
+        end_row(w);
+    }
+    start_table(w, "intervals", 12);
+    for (size_t i = 0; i < result->trace->intervals.count && !w->err; i++) {
+        const tine_thread_interval *interval = &result->trace->intervals.items[i];
+        tine_interval_part part;
+        tine_point waker = {0};
+        w->err = tine_export_step(w->job, i, result->trace->intervals.count);
+        if (!tine_query_interval(w->job->query, i, &part))
+            continue;
+        tine_query_waker(w->job->query, i, &waker);
+        put_id(w, interval->thread.index);
+        put_text(w, tine_state_name(interval->state));
+        put_number(w, part.start);
+        put_number(w, part.end - part.start);
+        put_optional(w, interval->cpu != TINE_CPU_UNKNOWN, interval->cpu);
+        put_optional(w, interval->stack.index, part.point.path.index);
+        put_id(w, interval->object.index);
+        put_number(w, part.point.is_idle);
+        put_number(w, (interval->flags & (TINE_INTERVAL_BORROWED | TINE_INTERVAL_SAMPLED)) != 0);
+        put_id(w, interval->woken);
+        put_id(w, waker.thread.index);
+        put_optional(w, interval->waker_stack.index, waker.path.index);
+        end_row(w);
+    }
 }
 
 static void write_stacks(writer *w)
@@ -241,8 +292,8 @@ static tine_error *write_sqlite(const tine_export_job *job)
     check(&w, sqlite3_open(":memory:", &w.db));
     check(&w, sqlite3_exec(w.db, schema, NULL, NULL, NULL));
     // The samples come first, since looking at them makes the stacks.
-    void (*const parts[])(writer *) = {write_samples, write_stacks, write_code, write_tasks,
-                                       write_descriptions};
+    void (*const parts[])(writer *) = {write_samples, write_intervals, write_stacks,
+                                       write_code,    write_tasks,     write_descriptions};
     for (size_t i = 0; i < TINE_COUNT(parts) && !w.err; i++)
         parts[i](&w);
     sqlite3_finalize(w.insert);

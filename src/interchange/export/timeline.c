@@ -39,6 +39,14 @@ tine_error *tine_timeline_build(const tine_export_job *job, tine_timeline *out)
             TINE_PUSH(&out->moments, (tine_moment){samples->time[i], samples->weight[i], point.path,
                                                    samples->thread[i]});
     }
+    bool is_of_waits = tine_waits_has_event(&job->result->waits, job->events.items[0]);
+    for (size_t i = 0; is_of_waits && i < trace->intervals.count; i++) {
+        tine_interval_part part;
+        uint64_t weight = tine_query_interval_weight(job->query, i, job->events.items[0], &part);
+        if (weight)
+            TINE_PUSH(&out->moments,
+                      (tine_moment){part.end, weight, part.point.path, part.point.thread});
+    }
     TINE_SORT(&out->moments, by_thread_and_time);
     TINE_RESERVE(&out->moments, 1); // The tracks point into it.
 
