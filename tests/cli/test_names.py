@@ -91,6 +91,11 @@ def test_cpp_names_are_qualified_and_overloads_stay_apart(tine, folder, command)
         assert ("shapes::work_scale", "shapes::work_scale(long)") in frames
         assert ("shapes::work_scale", "shapes::work_scale(double)") in frames
         assert "(anonymous namespace)::work_sort" in short
+    rows = tine.rows("hotspots", "-r", "sampled", "-filter", "source-file=shapes.cpp")
+    lambdas = [row for row in rows if re.search(r"work_lambdas.*operator\(\)", row["Function"])]
+    if "-O0" not in command:  # There they are functions of their own, and were not sampled.
+        assert len({row["Function (Full)"] for row in lambdas}) == len(lambdas) == 2
+        assert {row["Source File"] for row in lambdas} == {"shapes.cpp"}
 
 
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -flto"])

@@ -238,6 +238,15 @@ static tine_declaration read_declaration(tine_debug_info *info, tine_dwarf_unit 
             found.line = (uint32_t)tine_dwarf_number(&entry, DW_AT_decl_line);
     } while (++links < REFERENCE_LIMIT && follow(&entry));
 
+    // gcc gives the place of a lambda only to its type.
+    Dwarf_Die type = entry;
+    if (!found.line && found.name && tine_text_starts_with(found.name, "operator()") &&
+        find_parent(info, &type)) {
+        found.file = file_of(info, unit, &type, DW_AT_decl_file);
+        found.line = (uint32_t)tine_dwarf_number(&type, DW_AT_decl_line);
+        found.is_lambda = found.line;
+    }
+
     int language = language_of(unit, &entry);
     found.has_plain_symbol = has_plain_symbols(language);
     bool is_mangled = found.linkage_name && (tine_text_starts_with(found.linkage_name, "_Z") ||

@@ -209,6 +209,8 @@ static tine_binary_function *declared_function(tine_binary *binary, tine_declara
         names = tine_demangle(declared->linkage_name, &scratch);
     if (!names.was_mangled)
         names.name = names.full_name = *declared->name || !names.name ? declared->name : names.name;
+    if (!names.was_mangled && declared->is_lambda)
+        names.full_name = tine_arena_format(&scratch, "%s at line %u", names.name, declared->line);
     // A mangled name tells overloads apart. Otherwise the line has to.
     uint64_t key =
         (uint64_t)text_id(binary, names.full_name) << 32 | text_id(binary, declared->file);

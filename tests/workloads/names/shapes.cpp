@@ -39,6 +39,13 @@ __attribute__((noinline)) void work_sort(std::vector<long> &cells)
 {
     std::sort(cells.begin(), cells.end(), [](long a, long b) { return twist(a) < twist(b); });
 }
+
+__attribute__((noinline)) long work_lambdas(long value)
+{
+    auto triple = [](long x) { return x * 3; };
+    auto square = [](long x) { return x * x ^ x >> 5; };
+    return square(triple(value));
+}
 } // namespace
 
 int main(int count, char **)
@@ -47,5 +54,5 @@ int main(int count, char **)
     for (long i = 0; i < 1000 * count; i++)
         grid.cells.push_back(shapes::work_scale(i));
     work_sort(grid.cells);
-    std::printf("%ld %f\n", grid.work_sum(count), shapes::work_scale(count * 1.0));
+    std::printf("%ld %f\n", work_lambdas(grid.work_sum(count)), shapes::work_scale(count * 1.0));
 }
