@@ -1,6 +1,7 @@
 #include "cli/groups.h"
 
 #include "base/os/file.h"
+#include "base/text.h"
 #include "cli/console.h"
 #include "trace/result_dir.h"
 
@@ -90,10 +91,43 @@ const tine_parameter tine_search_options[] = {
     {0},
 };
 
+// amplxe-cl wrote KIND[:rp]=DIR, for recursive and priority. Here all folders are searched so.
+static const char *after_kind(const char *word)
+{
+    static const char *const kinds[] = {"all", "bin", "sym", "src"};
+    for (size_t i = 0; i < TINE_COUNT(kinds); i++) {
+        if (!tine_text_starts_with(word, kinds[i]))
+            continue;
+        const char *rest = word + strlen(kinds[i]);
+        rest += *rest == ':' ? 1 + strspn(rest + 1, "rp") : 0;
+        if (*rest == '=' && tine_file_examine(word).kind == TINE_FILE_MISSING)
+            return rest + 1;
+    }
+    return NULL;
+}
+
+static void add_word(tine_words *to, const char *word)
+{
+    to->items[to->count++] = word;
+}
+
 tine_finalize_options tine_cli_finalize_options(tine_cli *cli)
 {
-    tine_words binaries = tine_cli_list(cli, "search-dir");
-    tine_words sources = tine_cli_list(cli, "source-search-dir");
+    tine_words given = tine_cli_list(cli, "search-dir");
+    tine_words for_sources = tine_cli_list(cli, "source-search-dir");
+    size_t most = given.count + for_sources.count;
+    tine_words binaries = {.items = tine_arena_alloc(&cli->arena, most, sizeof(char *))};
+    tine_words sources = {.items = tine_arena_alloc(&cli->arena, most, sizeof(char *))};
+    TINE_EACH (word, &for_sources)
+        add_word(&sources, *word);
+    TINE_EACH (word, &given) {
+        const char *dir = after_kind(*word);
+        bool is_source = dir && tine_text_starts_with(*word, "src");
+        if (!is_source)
+            add_word(&binaries, dir ? dir : *word);
+        if (is_source || (dir && tine_text_starts_with(*word, "all")))
+            add_word(&sources, dir);
+    }
     return (tine_finalize_options){
         .search_dirs = {binaries.items, binaries.count, binaries.count},
         .source_search_dirs = {sources.items, sources.count, sources.count},

@@ -168,7 +168,12 @@ def test_hardware_reports_parse(vtune, result, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["-finalize -result-dir R -finalization-mode=full -discard-raw-data", "-archive -r R"]
+    "line",
+    [
+        "-finalize -result-dir R -finalization-mode=full -discard-raw-data",
+        "-finalize -r R -search-dir all:rp=R -search-dir sym=R -search-dir src:r=R",
+        "-archive -r R",
+    ],
 )
 def test_results_are_finalized_and_archived(vtune, result, line):
     (result / "symbols.bin").unlink()
