@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -234,6 +235,22 @@ def test_flamegraph(case):
 def test_export_then_import_keeps_the_stacks(case, format):
     case.tine.run("import", case.export(format), "-r", "back")
     case.check_stacks(case.tine.stacks("-r", "back"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_stacks_survive_any_round_of_formats(tine, seed):
+    pick = random.Random(seed)
+    letters = 'ab :<>()#"\'\\%[]=,.1é漢'
+    names = [f"{pick.choice('f_:(')}{''.join(pick.choices(letters, k=6))}{i}" for i in range(40)]
+    stacks = Counter()
+    for _ in range(300):
+        start = pick.choice([(), ("[truncated]",), *stacks])[: pick.randrange(30)]
+        stacks[(*start, *pick.choices(names, k=pick.randint(1, 4)))] += pick.randint(1, 10**10)
+    tine.run("import", "-", input="".join(f"{';'.join(s)} {t}\n" for s, t in stacks.items()))
+    for format in pick.sample(["folded", "pprof"] * 2, 3):
+        tine.run("export", format, "-o", "out")
+        tine.run("import", "out")
+    assert tine.stacks() == stacks
 
 
 def test_pprof_keeps_modules_lines_threads_and_counts_too(tine, results):
