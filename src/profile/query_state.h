@@ -140,28 +140,4 @@ static inline uint64_t tine_interval_wake_delay(const tine_thread_interval *wait
 // sum_waits.c
 void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to);
 
-// measures.c
-// Where the sum of a point goes in a row.
-typedef struct {
-    size_t count;
-    tine_event_id lead;              // What rows are ranked by.
-    uint32_t *of_event, *of_cpu;     // `of_cpu` is NULL without a split.
-    uint32_t first_kind, first_band; // 0 without that split.
-} tine_measure_index;
-
-// Sums the samples with the details that `grouping` needs, and lays out its measures.
-void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
-                       tine_measures *measures, tine_measure_index *index);
-void tine_measures_add(const tine_measure_index *index, const tine_bucket *bucket, tine_sum *row);
-void tine_measure_index_release(tine_measure_index *index);
-#define TINE_AUTO_MEASURE_INDEX \
-    __attribute__((cleanup(tine_measure_index_release))) tine_measure_index
-// Refuses a table whose sums would not fit in memory.
-tine_error *tine_measures_check(size_t rows, size_t measures);
-static inline void tine_sums_add(tine_sum *to, const tine_sum *more, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        tine_sum_add(&to[i], &more[i]);
-}
-
 #endif

@@ -55,13 +55,20 @@ def test_the_source_view_has_every_line_and_all_the_time(tine, build):
     for keys in ("source-line", "address", "basic-block", "basic-block,address"):
         rows = view(tine, "nest", "-group-by", keys)
         assert seconds(rows) == pytest.approx(seconds(whole), abs=1e-4)
+    cpus = tine.rows("hotspots", "-inline-mode=off", "-filter=function=nest", "-group-by=cpu")
+    for keys in ("source-line", "address"):
+        rows = view(tine, "nest", "-group-by", keys, "-per-cpu")
+        assert seconds(rows, "CPU Time:Effective Time") == pytest.approx(seconds(whole), abs=1e-4)
+        for cpu in cpus:
+            column = f"CPU Time:{cpu['Logical Core']}"
+            assert seconds(rows, column) == pytest.approx(seconds([cpu]), abs=1e-4)
     inlined = by_line(view(tine, "stir"))
     assert line("STIR_BODY") in inlined and line("HEAVY_BODY") not in inlined
 
-    calls = view(tine, "dispatch", "-group-by", "address", "-column", "CPU Time:Total")
+    calls = view(tine, "dispatch", "-group-by", "address", "-column", "CPU Time:Total,CPU Time")
     called = [row for row in calls if row["Assembly"].endswith("<step>")]
     step = tine.rows("hotspots", "-filter", "callstack=step")
-    assert seconds(called, "CPU Time:Total") == pytest.approx(seconds(step), abs=1e-4)
+    assert seconds(called, "CPU Time:Total") - seconds(called) == pytest.approx(seconds(step), abs=1e-4)
 
 
 def objdump(program, function):

@@ -10,37 +10,30 @@ typedef struct {
     tine_sum *self, *total;
 } path_sums;
 
-static void add_sums(tine_sum *to, const tine_sum *more, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        tine_sum_add(&to[i], &more[i]);
-}
-
-static path_sums sum_paths(tine_subject *subject)
+static tine_error *sum_paths(tine_subject *subject, path_sums *out)
 {
     tine_query *query = subject->job->query;
-    TINE_AUTO_MAP measure_of = {0};
-    TINE_EACH (event, &subject->job->result->events) {
-        TINE_PUSH(&subject->measures, (tine_measure){.event = *event});
-        tine_map_set(&measure_of, event->index, 0, (uint32_t)subject->measures.count);
-    }
+    tine_grouping split = {.splits_by_cpu = subject->job->request->splits_by_cpu,
+                           .splits_by_kind = true};
     TINE_AUTO_VEC tine_buckets buckets = {0};
-    tine_query_sum(query, 0, &buckets);
+    TINE_AUTO_MEASURE_INDEX index = {0};
+    tine_measures_sum(query, &split, &buckets, &subject->measures, &index);
     size_t width = subject->measures.count, count = tine_query_path_count(query);
+    tine_error *err = tine_measures_check(2 * count, width);
+    if (err)
+        return err;
     path_sums sums = {query, width, count, tine_alloc(count, width * sizeof(tine_sum)),
                       tine_alloc(count, width * sizeof(tine_sum))};
-    TINE_EACH (bucket, &buckets) {
-        uint32_t measure = tine_map_get(&measure_of, bucket->point.event.index, 0);
-        if (measure)
-            tine_sum_add(&sums.self[bucket->point.path.index * width + measure - 1], &bucket->sum);
-    }
+    TINE_EACH (bucket, &buckets)
+        tine_measures_add(&index, bucket, &sums.self[bucket->point.path.index * width]);
     for (uint32_t id = (uint32_t)count - 1; id > 0; id--) {
         uint32_t caller = tine_query_path(query, (tine_path_id){id}).caller.index;
-        add_sums(&sums.total[id * width], &sums.self[id * width], width);
-        add_sums(&sums.total[caller * width], &sums.total[id * width], width);
+        tine_sums_add(&sums.total[id * width], &sums.self[id * width], width);
+        tine_sums_add(&sums.total[caller * width], &sums.total[id * width], width);
     }
     subject->whole = tine_copy_bytes(sums.total, width * sizeof(tine_sum));
-    return sums;
+    *out = sums;
+    return NULL;
 }
 
 static bool is_selected(const path_sums *sums, uint32_t path)
@@ -151,8 +144,8 @@ static void find_hits(tine_subject *subject, const path_sums *sums)
         if (!is_inside[id])
             continue;
         subject->hits.items[nearest[id] - 1].inner = site;
-        add_sums(&subject->self.items[(nearest[id] - 1) * sums->measures],
-                 &sums->self[id * sums->measures], sums->measures);
+        tine_sums_add(&subject->self.items[(nearest[id] - 1) * sums->measures],
+                      &sums->self[id * sums->measures], sums->measures);
     }
 }
 
@@ -172,8 +165,8 @@ tine_error *tine_subject_find(const tine_report_job *job, const char *name, tine
         tine_result_files_new(job->result->dir, job->result->trace, job->result->symbols, &search);
     if (request->confines_sources)
         tine_result_files_confine(subject->files);
-    path_sums sums = sum_paths(subject);
-    if (!(err = choose_function(subject, &sums, name)))
+    path_sums sums = {0};
+    if (!(err = sum_paths(subject, &sums)) && !(err = choose_function(subject, &sums, name)))
         find_hits(subject, &sums);
     free(sums.self);
     free(sums.total);

@@ -39,10 +39,10 @@ static tine_error *read_keys(const tine_report_request *request, bool *is_given)
             word += size;
         }
     }
-    if (!err && (request->splits_by_cpu || request->cumulative_threshold > 0))
+    if (!err && request->cumulative_threshold > 0)
         err = tine_error_remedy(
-            tine_error_new(TINE_USAGE, "-source-object does not take %s",
-                           request->splits_by_cpu ? "-per-cpu" : "-cumulative-threshold-percent"),
+            tine_error_new(TINE_USAGE,
+                           "-source-object does not take -cumulative-threshold-percent"),
             "choose samples with -filter, and rows with -sort-desc and -limit");
     return err;
 }
