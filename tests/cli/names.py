@@ -147,7 +147,7 @@ def same_file(ours, theirs):
 
 
 def same_name(frame, short, linkage, demangled, aliases):
-    name, full_name = (re.sub(r"\.cold$", "", text) for text in frame[:2])
+    name, full_name = (re.sub(r"( at line \d+)?(\.cold)?$", "", text) for text in frame[:2])
     if demangled != linkage and CLONE.sub("", full_name) == demangled:
         return True
     # Without a mangled name in the debug information, tine builds the qualified name itself.

@@ -112,6 +112,9 @@ def test_rust_names_are_demangled_without_their_hash(tine, folder, flags):
     found = agreed(tine, folder / "app", "work_count|twist")
     short = {re.sub("[<>]", "", frame.name) for chain in found for frame in chain}
     assert {"tally::tally::Counter::work_count", "tally::tally::Counter::twist"} <= short
+    rows = tine.rows("hotspots", "-r", "sampled", "-column", "CPU Time:Total")
+    closure = re.compile(r"work_count::{+closure(#\d)?}+$")
+    assert sum(bool(closure.search(row["Function"])) for row in rows) == 2
 
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])

@@ -13,7 +13,7 @@ typedef struct {
     const char *file;
     uint32_t line;
     bool has_plain_symbol; // The language's symbols are its names, as in C.
-    bool is_lambda;        // Only its line tells it from the others in its function.
+    bool is_lambda;        // Of gcc.
     uint32_t user_data;    // For the caller; 0 at first.
 } tine_declaration;
 

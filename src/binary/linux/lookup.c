@@ -209,7 +209,8 @@ static tine_binary_function *declared_function(tine_binary *binary, tine_declara
         names = tine_demangle(declared->linkage_name, &scratch);
     if (!names.was_mangled)
         names.name = names.full_name = *declared->name || !names.name ? declared->name : names.name;
-    if (!names.was_mangled && declared->is_lambda)
+    // Only their lines tell apart gcc's lambdas, and Rust's closures once the hash is gone.
+    if (names.was_mangled ? tine_text_ends_with(names.name, "{{closure}}") : declared->is_lambda)
         names.full_name = tine_arena_format(&scratch, "%s at line %u", names.name, declared->line);
     // A mangled name tells overloads apart. Otherwise the line has to.
     uint64_t key =

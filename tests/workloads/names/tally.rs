@@ -10,7 +10,8 @@ mod tally {
 
         #[inline(never)]
         pub fn work_count(&mut self, turns: u64) {
-            (0..turns).for_each(|turn| self.0 = self.twist().wrapping_add(turn));
+            let spread = |turn: u64| turn.rotate_left(9) ^ turn >> 3;
+            (0..turns).map(spread).for_each(|turn| self.0 = self.twist().wrapping_add(turn));
         }
     }
 }
