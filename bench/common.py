@@ -1,5 +1,6 @@
 """What the benchmarks share: the programs that they profile, and how they time a command."""
 
+import itertools
 import os
 import random
 import statistics
@@ -75,6 +76,6 @@ def spread(values: Iterable[float], form: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(row) + " |", flush=True)
     print()
