@@ -94,6 +94,7 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
     if (err || (err = check_mpi(cli)) || (err = tine_finalize_check(&request.finalize)))
         return err;
     note_modes(cli);
+    request.plan.keeps_output = cli->is_vtune;
     setup->analysis->fill_plan(setup, cli->progress, &request.plan);
     TINE_EACH (knob, &setup->knobs)
         if (!knob->parameter->needless && !knob->parameter->refusal)

@@ -37,6 +37,7 @@ typedef struct {
     enum tine_target_kind target;
     char *const *command; // Ends with NULL.
     const char *working_dir;
+    bool keeps_output; // We still need the standard output that a launched target inherits.
     uint32_t pid;
     const char *name;
     bool skip_children;

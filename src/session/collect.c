@@ -6,6 +6,7 @@
 #include "trace/result_dir.h"
 
 #include <time.h>
+#include <unistd.h>
 
 typedef struct {
     const tine_collect_request *request;
@@ -77,7 +78,7 @@ static void discard(job *j, bool keeps_dir)
             tine_error_free(tine_file_remove(path));
     }
     if (!keeps_dir && j->writer)
-        tine_error_free(tine_folder_remove(j->dir));
+        rmdir(j->dir); // It stays if the target has put files there.
     free(TINE_TAKE(j->dir));
 }
 

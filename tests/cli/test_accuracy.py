@@ -86,3 +86,34 @@ def test_libraries_swapped_faster_than_the_rings_are_read(fast_tine, build, user
     expected, stacks = truth(run.stdout), fast_tine.stacks()
     assert seconds(stacks, "one") == pytest.approx(expected["first"], rel=0.06)
     assert seconds(stacks, "two") == pytest.approx(expected["second"], rel=0.06)
+
+
+@pytest.mark.parametrize("workers", [0, 100])
+def test_bursts_between_sleeps(fast_tine, build, collector, workers):
+    knobs = ("-knob", "sampling-interval=1.5") if collector.is_ptrace else ()
+    run = collector.collect(fast_tine, *knobs, "--", build("bursts.c"), 4, workers)
+    expected, stacks = truth(run.stdout), fast_tine.stacks()
+    brief, lengthy = seconds(stacks, "brief"), seconds(stacks, "lengthy")
+    assert brief / (brief + lengthy) == pytest.approx(
+        expected["brief"] / sum(expected.values()), abs=0.05)
+    assert brief + lengthy == pytest.approx(sum(expected.values()), rel=0.1)
+
+
+def test_an_orphan_is_followed(fast_tine, build, collector):
+    run = collector.collect(fast_tine, "--", "sh", "-c", f"({build('shares.c')} 0.5 &) | cat",
+                            start_new_session=True)
+    assert seconds(fast_tine.stacks(), "main") > 0.9 * sum(truth(run.stdout).values())
+
+
+def test_children_that_nobody_waits_for_are_counted(fast_tine, collector):
+    script = """if 1:
+        import os, signal, time
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        near, far = os.pipe()
+        if not os.fork():
+            while time.process_time() < 1.2:
+                os.urandom(4096)
+        else:
+            os.close(far), os.read(near, 1), time.sleep(0.1)"""
+    collector.collect(fast_tine, "--", "/usr/bin/python3", "-c", script)
+    assert 0.65 < fast_tine.json("summary")["cpu_time"] < 1.4

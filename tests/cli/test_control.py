@@ -128,3 +128,11 @@ def test_only_the_owner_may_give_commands(tine, build):
         assert process.poll() is None
         process.send_signal(signal.SIGTERM)
         process.communicate()
+
+
+def test_cancel_keeps_what_the_target_wrote_into_the_result(tine):
+    script = "echo kept > out/app.log; echo; exec sleep 30"
+    with tine.start("-r", "out", "--", "sh", "-c", script) as process:
+        process.stdout.readline()
+        tine.run("-r", "out", "-command", "cancel")
+    assert [path.name for path in (tine.folder / "out").iterdir()] == ["app.log"]

@@ -56,6 +56,55 @@ def test_a_setuid_target_keeps_its_privilege_and_gets_an_explanation(tine, colle
     assert "is setuid" in run.stderr and "run tine as root" in run.stderr
 
 
+def test_setuid_children_keep_their_privilege(fast_tine, collector):
+    need_root()
+    os.chmod(shutil.copy("/usr/bin/id", fast_tine.folder), 0o4755)
+    script = "for i in $(seq 1000); do ./id -u; done | sort -u"
+    alone = type(fast_tine)("sh", fast_tine.folder, NOBODY).run("-c", "./id -u")
+    run = fast_tine.as_user(NOBODY).collect(*collector.knobs, "--", "sh", "-c", script)
+    assert run.stdout == alone.stdout
+
+
+@pytest.mark.parametrize("device", ["urandom", "zero"])
+def test_large_reads_of_a_device_are_whole(tine, collector, device):
+    count = 40 if device == "urandom" else 1000
+    run = collector.collect(tine, "--", "dd", f"if=/dev/{device}", "of=/dev/null", "bs=1M",
+                            f"count={count}")
+    assert f"{count}+0 records in" in run.stderr
+
+
+def test_ptrace_cuts_a_thread_short_once_and_says_so(fast_tine):
+    script = """if 1:
+        import os, socket
+        near, far = socket.socketpair()
+        if not os.fork():
+            near.close()
+            while far.recv(1 << 16):
+                pass
+        else:
+            data = bytes(1 << 26)
+            print(sum(near.send(data) < len(data) for _ in range(40)))"""
+    run = Collector("ptrace").collect(fast_tine, "--", "/usr/bin/python3", "-c", script)
+    assert int(run.stdout) <= 2
+    assert ("return early" in run.stderr) == (int(run.stdout) > 0)
+
+
+def test_the_target_can_unmount_what_it_ran_from(tine, build, collector):
+    need_root()
+    script = f"mkdir m && mount -t tmpfs x m && cp {build('shares.c')} m && m/shares 0.3 && umount m"
+    tine.collect(*collector.knobs, "--", "sh", "-c", script, wrapper=("unshare", "-m"))
+    assert seconds(tine.stacks(), "main") > 0.25
+
+
+def test_more_binaries_than_descriptors(tine, build, collector):
+    for number in range(150):
+        shutil.copy("/bin/true", tine.folder / f"true{number}")
+    script = f"for program in ./true*; do $program; done; {build('shares.c')} 0.3"
+    collector.collect(tine, "--", "sh", "-c", script,
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
+    assert seconds(tine.stacks(), "_start", "main") > 0.25
+
+
 def kill_at(tine, collector, program, number, moment):
     """Returns how much of the run the result lacks."""
     result = f"killed-{number}"
@@ -138,15 +187,15 @@ def test_samples_lost_while_tine_is_stopped_are_counted(fast_tine, build, user):
     assert seconds(fast_tine.stacks(), "main", "run", "two") > 0.3
 
 
-def test_a_second_ctrl_c_leaves_a_stubborn_target_running(tine, user):
+def test_a_third_ctrl_c_leaves_a_stubborn_target_running(tine, user):
     script = "trap '' INT; echo $$; exec sleep 30 >&- 2>&-"
     with tine.as_user(user).start("--", "sh", "-c", script, start_new_session=True) as process:
         pid = int(process.stdout.readline())
-        for _ in range(2):
+        for _ in range(3):
             os.killpg(process.pid, signal.SIGINT)
             time.sleep(0.4)
         assert "left running" in process.communicate(timeout=20)[1]
-    assert is_running(pid)
+    assert is_running(pid) and process.returncode == 130
     os.kill(pid, signal.SIGKILL)
     wait_for(lambda: not is_running(pid), "the target to end")
 

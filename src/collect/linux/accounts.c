@@ -9,6 +9,9 @@
 struct tine_account {
     uint32_t pid, parent;
     tine_cpu_time time;
+    uint64_t reaped, reaped_before; // The part of `time` that is its children's; and a reading ago.
+    uint64_t claimed; // The part of `reaped` that cannot be from a child that has just gone.
+    bool is_gone;
 };
 
 static void add(tine_cpu_time *to, tine_cpu_time more)
@@ -17,38 +20,71 @@ static void add(tine_cpu_time *to, tine_cpu_time more)
     to->system += more.system;
 }
 
-static bool read_account(const tine_accounts *accounts, uint32_t pid, struct tine_account *out)
+static void read_account(const tine_accounts *accounts, struct tine_account *account)
 {
     tine_proc_stat stat;
-    if (!tine_proc_read_stat(pid, 0, &stat))
-        return false;
-    *out = (struct tine_account){pid, stat.parent, {stat.user, stat.system}};
-    if (accounts->counts_children)
-        add(&out->time, (tine_cpu_time){stat.children_user, stat.children_system});
-    return true;
+    account->is_gone = !tine_proc_read_stat(account->pid, 0, &stat);
+    if (account->is_gone)
+        return;
+    account->parent = stat.parent;
+    account->time = (tine_cpu_time){stat.user, stat.system};
+    if (accounts->counts_children) {
+        add(&account->time, (tine_cpu_time){stat.children_user, stat.children_system});
+        account->reaped = stat.children_user + stat.children_system;
+    }
+}
+
+// Whether a living process has taken over the time of one that is gone. One that ignores SIGCHLD,
+// or that had ended first, has not.
+static bool is_inherited(tine_accounts *accounts, const tine_map *places,
+                         const struct tine_account *gone)
+{
+    const struct tine_account *ancestor = gone;
+    for (size_t steps = 0; accounts->counts_children && steps < accounts->open.count; steps++) {
+        uint32_t place = tine_map_get(places, ancestor->parent, 0);
+        if (!place)
+            break;
+        struct tine_account *heir = &accounts->open.items[place - 1];
+        if (!heir->is_gone)
+            read_account(accounts, heir); // It may have reaped since it was read.
+        ancestor = heir;
+        if (heir->is_gone)
+            continue;
+        uint64_t time = gone->time.user + gone->time.system;
+        if (heir->reaped < heir->claimed + time)
+            break;
+        heir->claimed += time;
+        return true;
+    }
+    return false;
 }
 
 tine_cpu_time tine_accounts_read(tine_accounts *accounts, const tine_id_list *pids)
 {
-    TINE_AUTO_MAP known = {0};
-    TINE_EACH (account, &accounts->open)
-        tine_map_set(&known, account->pid, 0, 1);
-    TINE_EACH (pid, pids) {
-        if (!tine_map_get(&known, *pid, 0))
+    TINE_AUTO_MAP places = {0}; // In `open`, from 1.
+    for (uint32_t i = 0; i < accounts->open.count; i++)
+        tine_map_set(&places, accounts->open.items[i].pid, 0, i + 1);
+    TINE_EACH (pid, pids)
+        if (tine_map_intern(&places, *pid, 0, (uint32_t)accounts->open.count + 1) >
+            accounts->open.count)
             TINE_PUSH(&accounts->open, (struct tine_account){.pid = *pid});
-        tine_map_set(&known, *pid, 0, 1);
+
+    TINE_EACH (account, &accounts->open) {
+        // The last reading may have found a child alive and then its time here.
+        account->claimed = account->reaped_before;
+        account->reaped_before = account->reaped;
+        read_account(accounts, account);
     }
+    TINE_EACH (account, &accounts->open)
+        if (account->is_gone && is_inherited(accounts, &places, account))
+            account->time = (tine_cpu_time){0};
 
     tine_cpu_time total = {0};
     size_t kept = 0;
     TINE_EACH (account, &accounts->open) {
-        if (read_account(accounts, account->pid, account)) {
-            add(&total, account->time);
+        add(account->is_gone ? &accounts->closed : &total, account->time);
+        if (!account->is_gone)
             accounts->open.items[kept++] = *account;
-        } else if (!accounts->counts_children || !tine_map_get(&known, account->parent, 0)) {
-            // Otherwise the parent that reaped it now carries its time.
-            add(&accounts->closed, account->time);
-        }
     }
     accounts->open.count = kept;
     add(&total, accounts->closed);

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "collect/linux/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,24 @@ _Noreturn static void run_when_released(const tine_plan *plan, const tine_signal
     _exit(127);
 }
 
+// The other end of a pipe sees it close only once our copy is gone too. Our own descriptors all
+// close on exec.
+static void let_go_of_descriptors(const tine_plan *plan)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing >= 0) {
+        dup2(nothing, STDIN_FILENO);
+        if (!plan->keeps_output)
+            dup2(nothing, STDOUT_FILENO);
+        close(nothing);
+    }
+    TINE_AUTO_VEC tine_id_list fds = {0};
+    tine_proc_own_descriptors(&fds);
+    TINE_EACH (fd, &fds)
+        if (*fd > STDERR_FILENO && fcntl((int)*fd, F_GETFD) == 0)
+            close((int)*fd);
+}
+
 tine_error *tine_child_prepare(const tine_plan *plan, const tine_signals *signals, tine_child *out)
 {
     if (plan->working_dir && (tine_file_examine(plan->working_dir).kind != TINE_FILE_FOLDER ||
@@ -64,7 +83,12 @@ tine_error *tine_child_prepare(const tine_plan *plan, const tine_signals *signal
         close(ends[0]);
         return tine_error_os(errnum, "cannot start %s", plan->command[0]);
     }
-    *out = (tine_child){.pid = pid, .gate = ends[0], .path = find_program(plan), .plan = plan};
+    *out = (tine_child){.pid = pid,
+                        .gate = ends[0],
+                        .path = find_program(plan),
+                        .plan = plan,
+                        .terminal = tine_terminal_open()};
+    let_go_of_descriptors(plan);
     return NULL;
 }
 
@@ -122,6 +146,8 @@ void tine_child_dispose(tine_child *child)
         tine_child_reap(child);
         close(child->gate);
     }
+    if (child->pid)
+        tine_terminal_close(&child->terminal);
     free(child->path);
     *child = (tine_child){0};
 }

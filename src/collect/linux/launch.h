@@ -3,6 +3,7 @@
 #define TINE_COLLECT_LINUX_LAUNCH_H
 
 #include "collect/linux/signals.h"
+#include "collect/linux/terminal.h"
 #include "collect/plan.h"
 
 #include <sys/resource.h>
@@ -12,13 +13,15 @@ typedef struct {
     int gate;   // Until the child is released.
     char *path; // Where the program is expected; NULL if it was not found.
     const tine_plan *plan;
+    tine_terminal terminal;
     bool has_ended;
     int wait_status;
     struct rusage usage;
 } tine_child;
 
 // Forks a child that waits, with everything that we have now, to run the plan's command. Call it
-// before any thread starts.
+// before any thread starts. Of the descriptors that we inherited, we then keep standard error
+// alone.
 tine_error *tine_child_prepare(const tine_plan *plan, const tine_signals *signals, tine_child *out);
 // Returns once the program has replaced it, or has failed to.
 tine_error *tine_child_release(tine_child *child);

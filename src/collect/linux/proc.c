@@ -60,6 +60,11 @@ void tine_proc_processes(tine_id_list *to)
     list_numbers("/proc", to);
 }
 
+void tine_proc_own_descriptors(tine_id_list *to)
+{
+    list_numbers("/proc/self/fd", to);
+}
+
 void tine_proc_threads(uint32_t pid, tine_id_list *to)
 {
     TINE_AUTO_FREE char *folder = tine_format("/proc/%u/task", pid);
@@ -71,6 +76,7 @@ bool tine_proc_parse_stat(const char *text, tine_proc_stat *out)
     // The numbers of the fields in proc(5).
     enum {
         PARENT = 4,
+        GROUP,
         USER = 14,
         SYSTEM,
         CHILDREN_USER,
@@ -94,6 +100,7 @@ bool tine_proc_parse_stat(const char *text, tine_proc_stat *out)
     *out = (tine_proc_stat){
         .state = close[2],
         .parent = (uint32_t)fields[PARENT],
+        .group = (uint32_t)fields[GROUP],
         .cpu = (uint32_t)fields[CPU],
         .user = fields[USER] * tick,
         .system = fields[SYSTEM] * tick,

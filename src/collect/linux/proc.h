@@ -18,6 +18,7 @@ long tine_proc_number(const char *path, long fallback);
 // Append to `to`.
 void tine_proc_processes(tine_id_list *to);
 void tine_proc_threads(uint32_t pid, tine_id_list *to);
+void tine_proc_own_descriptors(tine_id_list *to);
 
 enum {
     TINE_TASK_NAME_SIZE = 64
@@ -26,7 +27,7 @@ enum {
 typedef struct {
     char name[TINE_TASK_NAME_SIZE];
     char state; // R, S, D, Z, ...
-    uint32_t parent, cpu;
+    uint32_t parent, group, cpu;
     uint64_t user, system, children_user, children_system; // Nanoseconds, in steps of a tick.
 } tine_proc_stat;
 

@@ -10,7 +10,15 @@
 #define FLUSH_DELAY (20 * TINE_MILLISECOND) // For the back end to hand over what it holds.
 #define EXIT_POLL_INTERVAL (5 * TINE_MILLISECOND)
 #define TIME_TO_TERMINATE (3 * TINE_SECOND)
-#define IMPATIENCE (100 * TINE_MILLISECOND) // Signals closer than this are one request.
+#define TERMINAL_INTERVAL (20 * TINE_MILLISECOND)
+// A process that we did not launch takes its last reading with it when it exits.
+#define READING_INTERVAL (50 * TINE_MILLISECOND)
+// Ctrl-C is the target's to answer, unless it comes this often within INSISTENCE of the last.
+#define INSISTENCE (2 * TINE_SECOND)
+enum {
+    INTERRUPTIONS_TO_DETACH = 3,
+    MOST_READ_OFTEN = 16
+};
 
 enum outcome {
     GOING_ON,
@@ -28,7 +36,8 @@ typedef struct {
     tine_error *failure;
     bool is_paused;
     uint64_t resume_at, flush_at;
-    uint64_t first_interruption; // 0 until a signal asks a launched target to end.
+    uint64_t last_interruption;
+    unsigned interruptions;
     uint64_t flushed_bytes;
     tine_id_list following;
     tine_restraints restraints;
@@ -140,22 +149,39 @@ static void obey(recording *r, const tine_control_request *request)
         r->collection->commander = request->connection;
 }
 
+static void count_interruption(recording *r, int number)
+{
+    uint64_t now = elapsed(r);
+    r->interruptions = now - r->last_interruption < INSISTENCE ? r->interruptions + 1 : 1;
+    r->last_interruption = now;
+    if (r->interruptions == INTERRUPTIONS_TO_DETACH - 1)
+        tine_progress_notice(r->job->progress,
+                             "the target got the signal and is still running; press Ctrl-C again "
+                             "now to end the collection without it");
+    if (r->interruptions == INTERRUPTIONS_TO_DETACH) {
+        r->outcome = DETACHED;
+        r->collection->detaching_signal = number;
+    }
+}
+
 // A launched target gets each signal once, and decides for itself whether to end.
 static void pass_on_signals(recording *r)
 {
-    const tine_child *child = &r->collection->child;
-    bool reached_group;
-    for (int number; (number = tine_signals_next(&r->collection->signals, &reached_group));) {
-        if (child->pid && !reached_group)
-            kill(child->pid, number);
-        if (number == SIGUSR1 || number == SIGUSR2 ||
-            (child->pid && number != SIGINT && number != SIGTERM))
+    pid_t child = r->collection->child.pid;
+    for (tine_signal got; tine_signals_next(&r->collection->signals, &got);) {
+        if (!child) {
+            if (got.number != SIGUSR1 && got.number != SIGUSR2)
+                r->outcome = DETACHED;
             continue;
-        if (!child->pid ||
-            (r->first_interruption && elapsed(r) > r->first_interruption + IMPATIENCE))
-            r->outcome = DETACHED;
-        else if (!r->first_interruption)
-            r->first_interruption = elapsed(r);
+        }
+        pid_t group = getpgid(child);
+        bool is_message = got.number == SIGUSR1 || got.number == SIGUSR2 || got.number >= SIGRTMIN;
+        if (!got.reached_group) // The target's message to its parent is for ours.
+            kill(is_message && got.sender == child ? getppid() : child, got.number);
+        else if (group != getpgrp() && got.sender != child && getpgrp() == getpid())
+            kill(group == child ? -child : child, got.number); // Alone, it would lead this group.
+        if (got.sender != child && (got.number == SIGINT || got.number == SIGTERM))
+            count_interruption(r, got.number);
     }
 }
 
@@ -171,10 +197,14 @@ static bool has_target_ended(const recording *r)
 // Sleeps until `deadline`, or until something may have happened.
 static void wait_until(const recording *r, uint64_t deadline)
 {
-    const tine_collection *collection = r->collection;
+    tine_collection *collection = r->collection;
     uint64_t now = elapsed(r), span = deadline > now ? deadline - now : 0;
     if (r->job->target.pid && collection->exit_fd < 0)
         span = TINE_MIN(span, EXIT_POLL_INTERVAL);
+    if (collection->child.pid && collection->child.terminal.fd >= 0) {
+        tine_terminal_follow(&collection->child.terminal, collection->child.pid);
+        span = TINE_MIN(span, TERMINAL_INTERVAL);
+    }
     struct pollfd watched[] = {{collection->signals.fd, POLLIN, 0},
                                {collection->listener, POLLIN, 0},
                                {collection->exit_fd, POLLIN, 0}};
@@ -188,11 +218,6 @@ static void tend(recording *r)
     flush(r);
     if (tine_target_is_group(&r->job->target) && !r->following.count && r->outcome == GOING_ON)
         r->outcome = TARGET_ENDED;
-    uint64_t since = r->first_interruption ? elapsed(r) - r->first_interruption : 0;
-    if (since >= TINE_SECOND && since < TINE_SECOND + TINE_FLUSH_INTERVAL)
-        tine_progress_notice(r->job->progress,
-                             "the target got the signal and is still running; press Ctrl-C again "
-                             "to end the collection without it");
     if (!r->collection->child.pid) // A launched target owns the terminal.
         tine_error_free(tine_progress_step(r->job->progress, "collecting (Ctrl-C ends it)",
                                            elapsed(r), r->job->plan->duration));
@@ -201,8 +226,13 @@ static void tend(recording *r)
 static void take_a_turn(recording *r)
 {
     uint64_t end_at = r->job->plan->duration ? r->job->plan->duration : UINT64_MAX;
-    wait_until(r,
-               TINE_MIN(TINE_MIN(r->flush_at, r->resume_at), TINE_MIN(end_at, r->restraints.due)));
+    uint64_t deadline =
+        TINE_MIN(TINE_MIN(r->flush_at, r->resume_at), TINE_MIN(end_at, r->restraints.due));
+    bool reads_often =
+        r->job->target.kind == TINE_TARGET_PID && r->following.count <= MOST_READ_OFTEN;
+    wait_until(r, reads_often ? TINE_MIN(deadline, elapsed(r) + READING_INTERVAL) : deadline);
+    if (reads_often)
+        tine_collection_account(r->collection, &r->following, r->is_paused);
     tine_control_request request;
     if (has_target_ended(r))
         r->outcome = TARGET_ENDED;
@@ -283,6 +313,8 @@ static void conclude(recording *r)
         close(collection->listener);
     collection->listener = -1;
 
+    if (child->pid && r->outcome != OUT_OF_ROOM)
+        tine_terminal_close(&child->terminal);
     bool has_exited = child->pid && r->outcome == TARGET_ENDED;
     if (has_exited)
         reap(r);
@@ -334,11 +366,16 @@ tine_error *tine_collection_run(tine_collection *collection)
     return tine_error_remedy(r.failure, "free some room, or put the result elsewhere with -r DIR");
 }
 
+static int status_of_detaching(const tine_collection *collection)
+{
+    return collection->detaching_signal ? 128 + collection->detaching_signal : 0;
+}
+
 int tine_collection_finish(tine_collection *collection)
 {
     tine_child *child = &collection->child;
     if (!collection->waits_for_child)
-        return 0;
+        return status_of_detaching(collection);
     recording r = {.collection = collection, .job = &collection->job};
     tine_signals_lend(&collection->signals, false);
     while (!tine_child_has_exited(child) && r.outcome == GOING_ON) {
@@ -346,7 +383,7 @@ int tine_collection_finish(tine_collection *collection)
         pass_on_signals(&r);
     }
     if (!tine_child_has_exited(child))
-        return 0;
+        return status_of_detaching(collection);
     tine_child_reap(child);
     return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status)
                                            : WEXITSTATUS(child->wait_status);

@@ -1,6 +1,7 @@
 #include "collect/linux/signals.h"
 
 #include "base/os/clock.h"
+#include "collect/linux/proc.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,8 +27,11 @@ static bool is_ignored(int number)
 _Noreturn static void serve_as_witness(int connection)
 {
     prctl(PR_SET_NAME, "signal-witness");
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        close(fd);
+    tine_id_list fds = {0};
+    tine_proc_own_descriptors(&fds);
+    TINE_EACH (fd, &fds)
+        if ((int)*fd != connection)
+            close((int)*fd);
     for (uint8_t number; read(connection, &number, 1) == 1;) {
         sigset_t one;
         sigemptyset(&one);
@@ -75,6 +79,10 @@ tine_error *tine_signals_take(bool has_child, tine_signals *out)
     for (size_t i = 0; i < TINE_COUNT(wanted); i++)
         if (!is_ignored(wanted[i]))
             sigaddset(&signals.taken, wanted[i]);
+    // These would end us, and are meant for the target.
+    for (int number = 1; has_child && number <= SIGRTMAX; number++)
+        if ((number == SIGALRM || number == SIGPWR || number >= SIGRTMIN) && !is_ignored(number))
+            sigaddset(&signals.taken, number);
     signals.fd = signalfd(-1, &signals.taken, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals.fd < 0)
         return tine_error_os(errno, "cannot watch for signals");
@@ -123,11 +131,12 @@ void tine_signals_restore(const tine_signals *signals)
     sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
 }
 
-int tine_signals_next(tine_signals *signals, bool *reached_group)
+bool tine_signals_next(tine_signals *signals, tine_signal *out)
 {
     struct signalfd_siginfo info;
     if (read(signals->fd, &info, sizeof info) != sizeof info)
-        return 0;
-    *reached_group = was_witnessed(signals, (uint8_t)info.ssi_signo);
-    return (int)info.ssi_signo;
+        return false;
+    *out = (tine_signal){(int)info.ssi_signo, (pid_t)info.ssi_pid,
+                         was_witnessed(signals, (uint8_t)info.ssi_signo)};
+    return true;
 }

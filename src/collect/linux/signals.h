@@ -24,7 +24,13 @@ void tine_signals_release(tine_signals *signals);
 // For a forked child, before it runs the target.
 void tine_signals_restore(const tine_signals *signals);
 
-// 0 if none waits. *reached_group says whether the rest of our process group got it too.
-int tine_signals_next(tine_signals *signals, bool *reached_group);
+typedef struct {
+    int number;
+    pid_t sender;       // 0 for the kernel.
+    bool reached_group; // The rest of our process group got it too.
+} tine_signal;
+
+// False if none waits.
+bool tine_signals_next(tine_signals *signals, tine_signal *out);
 
 #endif

@@ -14,7 +14,8 @@ struct tine_collection {
     bool has_signals;
     tine_child child;
     bool waits_for_child;
-    tine_ompt *ompt; // NULL unless the agent is offered.
+    int detaching_signal; // That made us leave the child running; else 0.
+    tine_ompt *ompt;      // NULL unless the agent is offered.
 
     const tine_backend *backend;
     tine_sampler *sampler; // NULL once recording has ended.

@@ -45,6 +45,11 @@ tine_elf_code *tine_elf_code_from_memory(uint8_t *bytes, size_t size)
     return wrap(elf_memory((char *)bytes, size));
 }
 
+void tine_elf_code_forget_descriptor(tine_elf_code *elf)
+{
+    elf_cntl(elf->elf, ELF_C_FDDONE);
+}
+
 void tine_elf_code_free(tine_elf_code *elf)
 {
     if (!elf)

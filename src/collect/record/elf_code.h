@@ -9,6 +9,8 @@ typedef struct tine_elf_code tine_elf_code;
 // NULL unless it is an ELF file. These borrow the descriptor or the bytes, and read only headers.
 tine_elf_code *tine_elf_code_open(int fd);
 tine_elf_code *tine_elf_code_from_memory(uint8_t *bytes, size_t size);
+// Lets the caller close the descriptor.
+void tine_elf_code_forget_descriptor(tine_elf_code *elf);
 // Accepts NULL.
 void tine_elf_code_free(tine_elf_code *elf);
 

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "collect/record/held_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,6 +34,7 @@ struct tine_modules {
     tine_strings identities;
     tine_map by_identity; // To the module's number.
     TINE_VEC(root_directory) roots;
+    tine_map mounts; // As the collection began.
 
     pthread_mutex_t use_lock;
     tine_module_id kernel;
@@ -46,6 +48,7 @@ tine_modules *tine_modules_create(tine_writer *writer, tine_locator *locator)
     modules->writer = writer;
     modules->is_live = !locator;
     modules->locator = locator;
+    modules->mounts = tine_held_file_mounts();
     pthread_mutex_init(&modules->use_lock, NULL);
     return modules;
 }
@@ -79,6 +82,7 @@ void tine_modules_free(tine_modules *modules)
     TINE_RELEASE(&modules->roots);
     tine_strings_release(&modules->identities);
     tine_map_release(&modules->by_identity);
+    tine_map_release(&modules->mounts);
     tine_arena_release(&modules->arena);
     pthread_mutex_destroy(&modules->use_lock);
     free(modules);
@@ -139,20 +143,25 @@ static bool is_same_build(tine_bytes found, tine_bytes reported)
 }
 
 // Takes `path` only if it is the file that was mapped. `is_certain` if the kernel vouches for that.
-static bool try_file(tine_code_module *module, const tine_mapping *mapping, const char *path,
-                     bool is_certain)
+static bool try_file(const tine_modules *modules, tine_code_module *module,
+                     const tine_mapping *mapping, const char *path, bool is_certain)
 {
     tine_file_info info = tine_file_examine(path);
     // Devices are not compared: on overlayfs and btrfs, stat reports others than the kernel maps.
     bool is_other_file = mapping->inode && mapping->inode != info.inode && !is_certain;
     if (info.kind != TINE_FILE_REGULAR || (is_other_file && !mapping->build_id.size))
         return false;
-    module->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    module->fd = tine_held_file_open(path, module->root < 0 ? &modules->mounts : NULL);
     module->elf = module->fd < 0 ? NULL : tine_elf_code_open(module->fd);
     if (!module->elf || (mapping->build_id.size &&
                          !is_same_build(tine_elf_code_build_id(module->elf), mapping->build_id))) {
         close_file(module);
         return false;
+    }
+    if (!tine_held_file_may_stay_open(module->fd)) {
+        tine_elf_code_forget_descriptor(module->elf);
+        close(module->fd);
+        module->fd = -1;
     }
     module->record.file_size = info.size;
     module->record.modified = info.modified;
@@ -164,10 +173,10 @@ static bool open_file(tine_modules *modules, tine_code_module *module, uint32_t 
 {
     const char *path = module->record.path;
     if (modules->locator) {
-        if (try_file(module, mapping, path, false))
+        if (try_file(modules, module, mapping, path, false))
             return true;
         const char *copy = modules->locator->binary(modules->locator, path, mapping->build_id);
-        return copy && try_file(module, mapping, copy, false);
+        return copy && try_file(modules, module, mapping, copy, false);
     }
     module->root = hold_root(modules, tid);
     TINE_AUTO_FREE char *in_root = tine_format("/proc/%u/root%s", tid, path);
@@ -177,9 +186,10 @@ static bool open_file(tine_modules *modules, tine_code_module *module, uint32_t 
     // By now the process may have mapped something else there.
     TINE_AUTO_FREE char *mapped_now = tine_proc_link("%s", mapped);
     bool is_still_mapped = mapped_now && tine_text_starts_with(mapped_now, path);
-    return try_file(module, mapping, in_root, false) || try_file(module, mapping, path, false) ||
-           try_file(module, mapping, program, false) ||
-           try_file(module, mapping, mapped, is_still_mapped);
+    return try_file(modules, module, mapping, in_root, false) ||
+           try_file(modules, module, mapping, path, false) ||
+           try_file(modules, module, mapping, program, false) ||
+           try_file(modules, module, mapping, mapped, is_still_mapped);
 }
 
 static void copy_vdso(tine_modules *modules, tine_code_module *module, uint32_t tid,

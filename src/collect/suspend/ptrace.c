@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #define DEFAULT_INTERVAL (5 * TINE_MILLISECOND)
 #define SHORTEST_INTERVAL (500 * TINE_MICROSECOND)
@@ -14,10 +15,16 @@
 // Sleeping until a thread stops would add our own waking to the time that it stands still.
 #define SPIN (60 * TINE_MICROSECOND)
 #define PATIENCE_AT_END (200 * TINE_MILLISECOND)
-// Threads that ran lately are looked at on every turn; the others share a few looks.
+// A program that is setuid loses its privilege if its exec meets a stop, and nearly every exec
+// comes this early in the life of a process.
+#define YOUTH (2 * TINE_MILLISECOND)
+#define TIME_SPARED (100 * TINE_MILLISECOND)
+// Threads that ran lately are looked at on every turn. The others share some looks: more, the
+// larger their part of the work is.
 enum {
     TURNS_ACTIVE = 8,
-    LOOKS_AT_IDLE_THREADS = 16
+    FEWEST_IDLE_LOOKS = 16,
+    MOST_IDLE_LOOKS = 256
 };
 
 typedef struct {
@@ -28,6 +35,7 @@ typedef struct {
     pthread_t thread;
     bool has_thread;
     atomic_bool must_stop;
+    sigset_t job_control; // The signals that would stop us, which we take only between samples.
 
     pthread_mutex_t lock; // Guards the rest.
     tine_roster roster;
@@ -35,7 +43,9 @@ typedef struct {
     tine_placement placement;
     uint64_t turn, survey_at;
     size_t next_idle, awaited;
-    bool has_noted_refusal, has_noted_short_write;
+    double recent_work, recent_idle_work; // CPU time that was found, fading.
+    bool is_privileged;
+    bool has_noted_refusal, has_noted_short_call;
 } ptrace_sampler;
 
 static uint64_t time_now(const ptrace_sampler *s)
@@ -50,31 +60,64 @@ static void note_once(ptrace_sampler *s, bool *was_noted, const char *text, cons
     *was_noted = true;
 }
 
+static bool is_active(const ptrace_sampler *s, const tine_watched *thread)
+{
+    return thread->active_turn + TURNS_ACTIVE > s->turn;
+}
+
+// Ends the thread's present stretch. With `counts`, samples of its process will answer for it.
+static tine_stretch conclude_look(ptrace_sampler *s, tine_watched *thread, tine_thread_books books,
+                                  uint64_t time, bool counts)
+{
+    tine_stretch stretch = {time - thread->looked_at, books.running - thread->books.running,
+                            books.ready - thread->books.ready, TINE_ON_A_CPU};
+    if (s->roster.has_schedstat && books.arrivals != thread->arrivals_when_asked)
+        stretch.at_end = thread->was_behind_us ? TINE_BEHIND_US : TINE_IN_LINE;
+    thread->books = books;
+    thread->looked_at = time;
+    if (counts) {
+        tine_weights_owe(&s->roster.weights, thread->pid, stretch.running);
+        s->recent_work += (double)stretch.running;
+        s->recent_idle_work += is_active(s, thread) ? 0 : (double)stretch.running;
+    }
+    return stretch;
+}
+
 static void take_sample(ptrace_sampler *s, tine_watched *thread)
 {
     tine_capture capture = {.skips_stack = s->job->plan->skip_stacks};
     enum tine_held_state state = tine_stop_inspect(thread->tid, &capture);
     tine_sample sample = {.time = time_now(s), .event = s->event, .cpu = thread->cpu};
     // Only now that it is off the CPU is its time up to date.
-    uint64_t used = 0;
-    bool is_wanted =
-        state != TINE_HELD_SLEEPING && tine_roster_read_cpu_time(&s->roster, thread, &used) &&
-        used > thread->charged && !tine_schedule_is_paused(&s->job->schedule, sample.time);
+    tine_thread_books books;
+    bool counts = !tine_schedule_is_paused(&s->job->schedule, sample.time) &&
+                  tine_roster_read_books(&s->roster, thread, &books);
+    bool is_wanted = counts && state != TINE_HELD_SLEEPING;
     if (is_wanted)
         sample.quality = tine_snapshots_take(&s->snapshots, thread, &capture, sample.time);
     tine_stop_release(thread->tid);
-    if (is_wanted) {
-        sample.weight = used - thread->charged;
-        thread->charged = used;
-        if (sample.weight > s->interval / 4)
+    if (counts) {
+        tine_stretch stretch = conclude_look(s, thread, books, sample.time, true);
+        thread->looked_at = time_now(s);
+        sample.weight =
+            is_wanted ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
+        if (stretch.running > s->interval / 4)
             tine_placement_saw_target(&s->placement, thread->cpu);
-        tine_recorder_write(&s->snapshots.recorder, sample);
     }
-    if (state == TINE_HELD_CUT_SHORT)
-        note_once(
-            s, &s->has_noted_short_write,
-            "A stop for a sample may have made a large write() return early, as a signal would",
-            "for a program that does not handle short writes, use the perf collector");
+    thread->active_turn = s->turn;
+    if (sample.weight)
+        tine_recorder_write(&s->snapshots.recorder, sample);
+    if (state == TINE_HELD_CUT_SHORT || state == TINE_HELD_REWOUND) {
+        thread->is_fragile = true;
+        thread->spared_until = sample.time + TIME_SPARED;
+        note_once(s, &s->has_noted_short_call,
+                  state == TINE_HELD_REWOUND
+                      ? "A stop for a sample would have cut a large read short. That thread is "
+                        "not sampled while it works in the kernel"
+                      : "A stop for a sample made a large transfer return early, as a signal "
+                        "would. That thread is not sampled again while it works in the kernel",
+                  "use the perf collector; tine self-check says how to allow it");
+    }
 }
 
 static void check_awaited(ptrace_sampler *s, tine_watched *thread)
@@ -96,33 +139,45 @@ static void check_all_awaited(ptrace_sampler *s)
             check_awaited(s, &s->roster.threads.items[i]);
 }
 
-// Sleeping threads are left alone: they use no CPU, and a stop would disturb their waits.
-static bool is_worth_stopping(ptrace_sampler *s, tine_watched *thread)
+static bool could_be_harmed(const ptrace_sampler *s, tine_watched *thread,
+                            const tine_proc_stat *stat, uint64_t used, uint64_t time)
 {
-    uint64_t used;
+    if (thread->is_fragile && stat->system != thread->kernel_time)
+        thread->spared_until = time + TIME_SPARED;
+    thread->kernel_time = stat->system;
+    return time < thread->spared_until ||
+           (!s->is_privileged && thread->tid == thread->pid && used < YOUTH);
+}
+
+// Sleeping threads are left alone: they use no CPU, and a stop would disturb their waits.
+static bool is_worth_stopping(ptrace_sampler *s, tine_watched *thread, uint64_t time)
+{
+    tine_thread_books books;
     tine_proc_stat stat;
-    if (thread->is_awaited || !tine_roster_read_cpu_time(&s->roster, thread, &used))
+    if (thread->is_awaited || !tine_roster_read_books(&s->roster, thread, &books))
         return false;
-    if (used < thread->charged) // An exec has given this id to another thread.
-        thread->charged = used;
-    bool has_run = used != thread->last_seen;
-    thread->last_seen = used;
-    if ((!has_run && used == thread->charged) ||
-        !tine_roster_read_stat(&s->roster, thread, &stat) || stat.state != 'R')
-        return false;
-    thread->active_turn = s->turn;
-    if (!tine_cpu_list_has(&s->job->sampled_cpus, thread->cpu)) {
-        thread->charged = used;
-        return false;
+    bool may_run = thread->was_running || books.arrivals != thread->books.arrivals;
+    thread->was_running =
+        may_run && tine_roster_read_stat(&s->roster, thread, &stat) && stat.state == 'R';
+    bool counts =
+        tine_cpu_list_has(&s->job->sampled_cpus, thread->cpu) && time >= thread->spared_until;
+    if (thread->was_running && !could_be_harmed(s, thread, &stat, books.running, time) && counts) {
+        thread->arrivals_when_asked = books.arrivals;
+        thread->was_behind_us = thread->cpu == sched_getcpu();
+        // Preparing can take long enough for it to fall asleep.
+        if (!tine_snapshots_prepare(&s->snapshots, thread, stat.name, time) ||
+            (tine_roster_read_stat(&s->roster, thread, &stat) && stat.state == 'R'))
+            return true;
     }
-    tine_snapshots_prepare(&s->snapshots, thread, stat.name, time_now(s));
-    // Preparing may have taken long enough for it to fall asleep.
-    return tine_roster_read_stat(&s->roster, thread, &stat) && stat.state == 'R';
+    // What a young process has used goes to its first sample.
+    if (!thread->was_running || !counts)
+        conclude_look(s, thread, books, time, counts);
+    return false;
 }
 
 static void look_at(ptrace_sampler *s, tine_watched *thread)
 {
-    if (!is_worth_stopping(s, thread))
+    if (!is_worth_stopping(s, thread, time_now(s)))
         return;
     int errnum = tine_stop_request(thread->tid);
     tine_proc_stat stat;
@@ -138,10 +193,23 @@ static void look_at(ptrace_sampler *s, tine_watched *thread)
     thread->is_awaited = true;
     s->awaited++;
     // A thread on our own CPU cannot come to its stop while we spin.
-    for (uint64_t end = tine_clock_now() + (thread->cpu == sched_getcpu() ? 0 : SPIN);
+    for (uint64_t end = tine_clock_now() + (thread->was_behind_us ? 0 : SPIN);
          thread->is_awaited && tine_clock_now() < end;)
         check_awaited(s, thread);
     check_all_awaited(s);
+}
+
+static size_t plan_idle_looks(ptrace_sampler *s)
+{
+    const double fading = 0.95, negligible = 0.1;
+    s->recent_work *= fading;
+    s->recent_idle_work *= fading;
+    // A target that does next to nothing is not worth a close watch either.
+    double share = s->recent_idle_work / (s->recent_work + (double)s->interval);
+    size_t looks =
+        FEWEST_IDLE_LOOKS + (size_t)(TINE_MAX(share - negligible, 0.0) * MOST_IDLE_LOOKS);
+    s->roster.weights.look_span = s->interval * (1 + s->roster.threads.count / looks);
+    return looks;
 }
 
 static void take_a_turn(ptrace_sampler *s)
@@ -159,15 +227,14 @@ static void take_a_turn(ptrace_sampler *s)
         tine_tasks_forget(roster->tasks, time);
         s->survey_at = time + TINE_FLUSH_INTERVAL;
     }
-    size_t count = roster->threads.count, looks = LOOKS_AT_IDLE_THREADS, first = s->next_idle;
+    size_t count = roster->threads.count, looks = plan_idle_looks(s), first = s->next_idle;
     for (size_t i = 0; i < count && !tine_schedule_is_paused(&s->job->schedule, time); i++) {
         tine_watched *thread = &roster->threads.items[(first + i) % count];
         if (thread->active_turn == UINT64_MAX)
             thread->active_turn = s->turn;
-        bool is_active = thread->active_turn + TURNS_ACTIVE > s->turn;
-        if (!is_active && !looks)
+        if (!is_active(s, thread) && !looks)
             continue;
-        if (!is_active && --looks == 0)
+        if (!is_active(s, thread) && --looks == 0)
             s->next_idle = (first + i + 1) % count;
         look_at(s, thread);
     }
@@ -187,6 +254,21 @@ static void await_stops(ptrace_sampler *s, uint64_t span)
     check_all_awaited(s);
 }
 
+// A thread that we held would stand still for as long as we did.
+static bool yields_to_job_control(ptrace_sampler *s)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    sigandset(&pending, &pending, &s->job_control);
+    if (sigisemptyset(&pending))
+        return false;
+    if (!s->awaited) {
+        pthread_sigmask(SIG_UNBLOCK, &s->job_control, NULL);
+        pthread_sigmask(SIG_BLOCK, &s->job_control, NULL);
+    }
+    return s->awaited;
+}
+
 // When this thread ends, the kernel releases any thread that never came to its stop.
 static void *run(void *argument)
 {
@@ -194,9 +276,10 @@ static void *run(void *argument)
     tine_placement_make_punctual();
     pthread_mutex_lock(&s->lock);
     for (uint64_t next = s->interval / 2; !atomic_load(&s->must_stop);) {
+        bool is_yielding = yields_to_job_control(s);
         uint64_t now = time_now(s);
-        if (now < next) {
-            await_stops(s, next - now);
+        if (is_yielding || now < next) {
+            await_stops(s, is_yielding ? LONGEST_SLEEP : next - now);
             continue;
         }
         take_a_turn(s);
@@ -245,8 +328,9 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
     ptrace_sampler *s = TINE_NEW(ptrace_sampler);
     s->sampler = (tine_sampler){
         .covers_kernel = true,
-        .description = "each running thread is stopped briefly, and its sample weighs the CPU time "
-                       "that it has used; time in the kernel goes to the calling code",
+        .description =
+            "each running thread is stopped briefly, and samples are weighed by the CPU time "
+            "used; time in the kernel goes to the calling code",
     };
     s->job = job;
     s->interval =
@@ -255,6 +339,11 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
         tine_job_note(job, "the ptrace collector samples every 0.5 ms at the most", NULL);
     s->event = tine_writer_event(job->writer,
                                  &(tine_event){"cpu-clock", TINE_UNIT_NANOSECONDS, s->interval});
+    s->is_privileged = geteuid() == 0;
+    sigemptyset(&s->job_control);
+    sigaddset(&s->job_control, SIGTSTP);
+    sigaddset(&s->job_control, SIGTTIN);
+    sigaddset(&s->job_control, SIGTTOU);
     pthread_mutex_init(&s->lock, NULL);
     s->roster = tine_roster_make(job);
     s->snapshots = (tine_snapshots){
@@ -269,6 +358,10 @@ static tine_error *start_sampler(tine_sampler *sampler)
     ptrace_sampler *s = (ptrace_sampler *)sampler;
     if (s->job->target.kind != TINE_TARGET_LAUNCH)
         tine_roster_survey(&s->roster, 0, true);
+    // A target that we launched is in our job, and stops when we do.
+    if (s->job->plan->command && s->job->plan->command[0])
+        sigemptyset(&s->job_control);
+    pthread_sigmask(SIG_BLOCK, &s->job_control, NULL);
     int errnum = pthread_create(&s->thread, NULL, run, s);
     s->has_thread = !errnum;
     return errnum ? tine_error_os(errnum, "cannot start a thread to take the samples") : NULL;
@@ -279,9 +372,12 @@ static void pause_sampler(tine_sampler *sampler, bool is_paused)
 {
     ptrace_sampler *s = (ptrace_sampler *)sampler;
     pthread_mutex_lock(&s->lock);
-    TINE_EACH (thread, &s->roster.threads)
-        if (!is_paused)
-            tine_roster_read_cpu_time(&s->roster, thread, &thread->charged);
+    tine_thread_books books;
+    TINE_EACH (thread, &s->roster.threads) {
+        if (!is_paused && tine_roster_read_books(&s->roster, thread, &books))
+            conclude_look(s, thread, books, time_now(s), false);
+        thread->was_running = true;
+    }
     pthread_mutex_unlock(&s->lock);
 }
 
@@ -300,6 +396,7 @@ static void close_sampler(tine_sampler *sampler)
     if (s->has_thread) {
         pthread_kill(s->thread, SIGCHLD);
         pthread_join(s->thread, NULL);
+        pthread_sigmask(SIG_UNBLOCK, &s->job_control, NULL);
     }
     tine_snapshots_release(&s->snapshots);
     tine_roster_release(&s->roster);

@@ -38,6 +38,7 @@ void tine_roster_release(tine_roster *roster)
     tine_tasks_free(roster->tasks);
     TINE_RELEASE(&roster->threads);
     tine_map_release(&roster->listed);
+    tine_map_release(&roster->weights.owed);
 }
 
 // Keeps the file open in *fd while descriptors last, as that halves the cost of the next read.
@@ -71,17 +72,23 @@ bool tine_roster_read_stat(tine_roster *roster, tine_watched *thread, tine_proc_
     return true;
 }
 
-bool tine_roster_read_cpu_time(tine_roster *roster, tine_watched *thread, uint64_t *out)
+bool tine_roster_read_books(tine_roster *roster, tine_watched *thread, tine_thread_books *out)
 {
-    char text[96];
+    char text[96], *at = text;
     tine_proc_stat stat;
     if (roster->has_schedstat &&
-        read_thread_file(roster, thread, "schedstat", &thread->clock_fd, text, sizeof text))
-        *out = strtoull(text, NULL, 10);
-    else if (!roster->has_schedstat && tine_roster_read_stat(roster, thread, &stat))
-        *out = stat.user + stat.system;
-    else
+        read_thread_file(roster, thread, "schedstat", &thread->clock_fd, text, sizeof text)) {
+        out->running = strtoull(at, &at, 10);
+        out->ready = strtoull(at, &at, 10);
+        out->arrivals = strtoull(at, &at, 10);
+    } else if (!roster->has_schedstat && tine_roster_read_stat(roster, thread, &stat)) {
+        *out = (tine_thread_books){stat.user + stat.system, 0, thread->books.arrivals + 1};
+    } else {
         return false;
+    }
+    // An exec has given this id to another thread.
+    if (out->running < thread->books.running || out->ready < thread->books.ready)
+        thread->books = *out;
     return true;
 }
 
@@ -94,6 +101,8 @@ static void add_thread(tine_roster *roster, uint64_t time, uint32_t pid, uint32_
                            .tid = tid,
                            .clock_fd = -1,
                            .stat_fd = -1,
+                           .looked_at = is_first ? time : roster->caught_up_at,
+                           .was_running = true,
                            .active_turn = is_first ? 0 : UINT64_MAX};
     tine_proc_stat stat;
     if (!tine_proc_read_stat(pid, tid, &stat))
@@ -102,7 +111,7 @@ static void add_thread(tine_roster *roster, uint64_t time, uint32_t pid, uint32_
         tine_tasks_fork(roster->tasks, time, stat.parent, stat.parent, pid, pid);
     tine_tasks_add(roster->tasks, time, pid, tid, stat.name);
     if (is_first || tine_schedule_is_paused(&roster->job->schedule, time))
-        tine_roster_read_cpu_time(roster, &thread, &thread.charged);
+        tine_roster_read_books(roster, &thread, &thread.books);
     tine_map_set(&roster->listed, tid, 0, 1);
     TINE_PUSH(&roster->threads, thread);
 }
@@ -141,6 +150,14 @@ void tine_roster_survey(tine_roster *roster, uint64_t time, bool is_first)
     }
 }
 
+// A process whose parent has exited already is still in the target's process group.
+static bool is_our_orphan(const tine_roster *roster, const tine_proc_stat *stat)
+{
+    pid_t target = (pid_t)roster->job->target.pid;
+    return target && getpgid(target) == (pid_t)stat->group &&
+           getsid((pid_t)stat->parent) != getsid(target);
+}
+
 void tine_roster_catch_up(tine_roster *roster, uint64_t time)
 {
     // Under a storm of new tasks only the newest can still be alive; a survey finds any others.
@@ -157,11 +174,13 @@ void tine_roster_catch_up(tine_roster *roster, uint64_t time)
         bool is_ours = tine_tasks_process(roster->tasks, pid);
         if (!is_ours && pid == id && tine_proc_read_stat(pid, 0, &stat))
             is_ours =
-                (target->follows_children && tine_tasks_process(roster->tasks, stat.parent)) ||
+                (target->follows_children && (tine_tasks_process(roster->tasks, stat.parent) ||
+                                              is_our_orphan(roster, &stat))) ||
                 tine_target_takes_in(target, pid);
         if (is_ours)
             add_thread(roster, time, pid, id, false);
     }
+    roster->caught_up_at = time;
 }
 
 void tine_roster_sweep(tine_roster *roster, uint64_t time)
@@ -174,6 +193,8 @@ void tine_roster_sweep(tine_roster *roster, uint64_t time)
         }
         close_files(roster, thread);
         tine_map_remove(&roster->listed, thread->tid, 0);
+        if (thread->tid == thread->pid)
+            tine_weights_forget(&roster->weights, thread->pid);
         tine_tasks_exit(roster->tasks, time, thread->tid);
     }
     roster->threads.count = kept;

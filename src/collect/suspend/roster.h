@@ -4,15 +4,27 @@
 
 #include "collect/linux/backend.h"
 #include "collect/record/tasks.h"
+#include "collect/suspend/weights.h"
+
+// A thread's figures in the scheduler, which lag by up to a tick while it is on a CPU.
+typedef struct {
+    uint64_t running, ready; // Nanoseconds.
+    uint64_t arrivals;       // On a CPU.
+} tine_thread_books;
 
 typedef struct {
     uint32_t pid, tid;
-    int clock_fd, stat_fd; // -1 while closed.
-    uint64_t charged;      // Its CPU time when it was last sampled or passed over.
-    uint64_t last_seen;    // Its CPU time at the last look.
-    uint64_t active_turn;  // When it was last found running.
+    int clock_fd, stat_fd;   // -1 while closed.
+    tine_thread_books books; // At the last look.
+    uint64_t looked_at;
+    uint64_t arrivals_when_asked;
+    uint64_t kernel_time, spared_until; // While `is_fragile`.
+    uint64_t active_turn;               // When it was last found running.
     uint16_t cpu;
-    bool is_awaited; // Asked to stop.
+    bool is_awaited;    // Asked to stop.
+    bool was_behind_us; // When asked.
+    bool was_running;   // At the last look.
+    bool is_fragile;    // A stop has cut one of its calls short.
     bool is_gone;
 } tine_watched;
 
@@ -21,9 +33,11 @@ typedef struct {
     tine_tasks *tasks;
     TINE_VEC(tine_watched) threads;
     tine_map listed; // By tid.
+    tine_weights weights;
     size_t spare_descriptors;
     int last_id_fd;
     uint32_t last_id;
+    uint64_t caught_up_at;
     bool has_schedstat;
 } tine_roster;
 
@@ -39,7 +53,7 @@ void tine_roster_catch_up(tine_roster *roster, uint64_t time);
 void tine_roster_sweep(tine_roster *roster, uint64_t time);
 
 // These mark a thread gone when they fail.
-bool tine_roster_read_cpu_time(tine_roster *roster, tine_watched *thread, uint64_t *out);
+bool tine_roster_read_books(tine_roster *roster, tine_watched *thread, tine_thread_books *out);
 bool tine_roster_read_stat(tine_roster *roster, tine_watched *thread, tine_proc_stat *out);
 
 #endif

@@ -4,9 +4,14 @@
 
 #include <inttypes.h>
 
+#define CHECKS_LAST (300 * TINE_MICROSECOND)
+
 // A cut stack may only lack a new mapping, but one that is cut for good must not cost a reading of
 // the mappings every time.
-enum { HELPED = 1, MOST_FAILURES = 4 };
+enum {
+    HELPED = 1,
+    MOST_FAILURES = 4
+};
 
 void tine_snapshots_release(tine_snapshots *snapshots)
 {
@@ -44,19 +49,6 @@ static void read_mappings(tine_snapshots *snapshots, const tine_watched *thread,
     tine_map_set(&snapshots->last_reads, thread->pid, 0, HELPED);
 }
 
-void tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
-                            uint64_t time)
-{
-    if (!tine_map_get(&snapshots->last_reads, thread->pid, 0))
-        read_mappings(snapshots, thread, time);
-    // A new name may be a new program's.
-    const tine_task_thread *known = find_thread(snapshots, thread, time);
-    if (strcmp(known->life.name, name) != 0) {
-        read_mappings(snapshots, thread, time);
-        tine_tasks_rename(snapshots->tasks, thread->tid, name);
-    }
-}
-
 static bool is_still_mapped(const tine_task_thread *thread, const tine_code_module *module)
 {
     bool is_seen = module->record.kind != TINE_MODULE_FILE;
@@ -72,23 +64,67 @@ static bool is_still_mapped(const tine_task_thread *thread, const tine_code_modu
     return is_seen;
 }
 
-static bool uses_current_mappings(const tine_recorder *recorder)
+static bool has_fresh_checks(const tine_snapshots *snapshots, const tine_task_thread *thread,
+                             uint64_t time)
 {
-    enum {
-        MOST_REMEMBERED = 16
-    };
-    const tine_code_module *checked[MOST_REMEMBERED];
-    size_t count = 0;
+    return snapshots->checked_pid == thread->process->life.number &&
+           time < snapshots->checked_at + CHECKS_LAST;
+}
+
+// The next stack is likely to pass through the same modules as the last.
+static bool check_ahead(tine_snapshots *snapshots, const tine_task_thread *thread, uint64_t time)
+{
+    if (snapshots->checked_pid != thread->process->life.number ||
+        has_fresh_checks(snapshots, thread, time))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < snapshots->checked_count; i++)
+        if (is_still_mapped(thread, snapshots->checked[i]))
+            snapshots->checked[kept++] = snapshots->checked[i];
+    snapshots->checked_count = kept;
+    snapshots->checked_at = time;
+    return true;
+}
+
+bool tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
+                            uint64_t time)
+{
+    bool is_stale = !tine_map_get(&snapshots->last_reads, thread->pid, 0);
+    if (is_stale)
+        read_mappings(snapshots, thread, time);
+    // A new name may be a new program's.
+    const tine_task_thread *known = find_thread(snapshots, thread, time);
+    bool is_renamed = strcmp(known->life.name, name) != 0;
+    if (is_renamed) {
+        read_mappings(snapshots, thread, time);
+        tine_tasks_rename(snapshots->tasks, thread->tid, name);
+    }
+    return check_ahead(snapshots, find_thread(snapshots, thread, time), time) || is_stale ||
+           is_renamed;
+}
+
+static bool uses_current_mappings(tine_snapshots *snapshots, uint64_t time)
+{
+    const tine_recorder *recorder = &snapshots->recorder;
+    if (!has_fresh_checks(snapshots, recorder->sites.thread, time))
+        snapshots->checked_count = 0;
+    snapshots->checked_pid = recorder->sites.thread->process->life.number;
+    size_t used = 0; // Those of this stack move to the front, and the rest are dropped.
+    const tine_code_module **checked = snapshots->checked;
     TINE_EACH (site, &recorder->found) {
         const tine_code_module *module = ((const tine_known_site *)*site)->module;
         size_t i = 0;
-        while (i < count && checked[i] != module)
+        while (i < snapshots->checked_count && checked[i] != module)
             i++;
-        if (i == count && !is_still_mapped(recorder->sites.thread, module))
+        if (i == snapshots->checked_count && !is_still_mapped(recorder->sites.thread, module))
             return false;
-        if (i == count && count < MOST_REMEMBERED)
-            checked[count++] = module;
+        if (i < used || i == TINE_COUNT(snapshots->checked))
+            continue;
+        snapshots->checked_count += i == snapshots->checked_count;
+        checked[i] = checked[used];
+        checked[used++] = module;
     }
+    snapshots->checked_count = used;
     return recorder->found.count;
 }
 
@@ -97,12 +133,15 @@ enum tine_stack_quality tine_snapshots_take(tine_snapshots *snapshots, const tin
 {
     tine_recorder *recorder = &snapshots->recorder;
     tine_walk walk;
-    enum tine_stack_quality quality = tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
+    enum tine_stack_quality quality =
+        tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
     uint32_t failures = tine_map_get(&snapshots->last_reads, thread->pid, 0) - HELPED;
-    if (uses_current_mappings(recorder) && (!tine_stack_is_truncated(quality) || failures >= MOST_FAILURES))
+    if (uses_current_mappings(snapshots, time) &&
+        (!tine_stack_is_truncated(quality) || failures >= MOST_FAILURES))
         return quality;
     read_mappings(snapshots, thread, time);
-    quality = tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
+    quality =
+        tine_recorder_unwind(recorder, find_thread(snapshots, thread, time), capture, time, &walk);
     if (tine_stack_is_truncated(quality))
         tine_map_set(&snapshots->last_reads, thread->pid, 0, HELPED + failures + 1);
     return quality;

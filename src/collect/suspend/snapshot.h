@@ -9,13 +9,20 @@
 typedef struct {
     tine_tasks *tasks;
     tine_recorder recorder;
-    tine_map last_reads; // By pid: 1 more than the readings of its mappings in a row that were in vain.
+    tine_map
+        last_reads; // By pid: 1 more than the readings of its mappings in a row that were in vain.
+    // The modules of the last stack, and when they were seen to be still mapped.
+    const tine_code_module *checked[16];
+    size_t checked_count;
+    uint32_t checked_pid;
+    uint64_t checked_at;
 } tine_snapshots;
 
 void tine_snapshots_release(tine_snapshots *snapshots);
 
 // The slow part, which can be done while the thread still runs.
-void tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
+// Returns whether there was any.
+bool tine_snapshots_prepare(tine_snapshots *snapshots, const tine_watched *thread, const char *name,
                             uint64_t time);
 
 // Leaves the frames in the recorder, for tine_recorder_write().

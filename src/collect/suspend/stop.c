@@ -1,6 +1,7 @@
 #include "collect/suspend/stop.h"
 
 #include "collect/linux/trial.h"
+#include "collect/suspend/transfer.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -91,6 +92,7 @@ const bool tine_stop_restarts_calls = true;
 // The kernel's private results for a call that a signal interrupted.
 enum {
     ERESTARTSYS = 512,
+    ERESTARTNOINTR = 513,
     ERESTARTNOHAND = 514,
     ERESTART_RESTARTBLOCK = 516
 };
@@ -99,8 +101,7 @@ static enum tine_held_state settle_call(uint32_t tid, const struct user_regs_str
                                         bool is_32_bit)
 {
     enum {
-        CLOSE_32 = 6,
-        ATOMIC_WRITE = 4096
+        CLOSE_32 = 6
     };
     long call = (int)regs->orig_rax, result = is_32_bit ? (int)regs->rax : (long)regs->rax;
     if (call < 0)
@@ -113,9 +114,15 @@ static enum tine_held_state settle_call(uint32_t tid, const struct user_regs_str
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-ERESTARTNOHAND);
         return TINE_HELD_SLEEPING;
     }
-    bool is_short_write = !is_32_bit && call == SYS_write && result >= ATOMIC_WRITE &&
-                          (unsigned long)result < regs->rdx;
-    return is_short_write ? TINE_HELD_CUT_SHORT : TINE_HELD_WORKING;
+    if (result <= 0 || is_32_bit)
+        return TINE_HELD_WORKING;
+    tine_call done = {call, {regs->rdi, regs->rsi, regs->rdx, regs->r10}, (uint64_t)result};
+    enum tine_transfer transfer = tine_transfer_judge(tid, &done);
+    if (transfer == TINE_TRANSFER_REPEATABLE) {
+        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-ERESTARTNOINTR);
+        return TINE_HELD_REWOUND;
+    }
+    return transfer == TINE_TRANSFER_CUT ? TINE_HELD_CUT_SHORT : TINE_HELD_WORKING;
 }
 
 enum tine_held_state tine_stop_inspect(uint32_t tid, tine_capture *capture)
