@@ -68,6 +68,14 @@ def test_ctrl_z_and_fg(shell, prefix):
     shell.type("\x04", "ready> ")
 
 
+def test_a_target_that_ignores_ctrl_z_keeps_the_terminal(shell, prefix):
+    shell.type(f"{prefix}env --ignore-signal=TSTP sed -u 's/one/&&/'\none\n", "oneone")
+    shell.type("\x1a", "^Z")
+    time.sleep(0.2)
+    shell.type("one more\n", "oneone more")
+    shell.type("\x04", "ready> ")
+
+
 def test_a_target_may_answer_ctrl_c_more_than_once(shell, prefix):
     script = 'trap "echo caught" INT; echo $((6 * 7)); until read line; do :; done; exit 7'
     shell.type(f"{prefix}sh -c '{script}'\n", "42")

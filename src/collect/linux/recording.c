@@ -180,6 +180,8 @@ static void pass_on_signals(recording *r)
             kill(is_message && got.sender == child ? getppid() : child, got.number);
         else if (group != getpgrp() && got.sender != child && getpgrp() == getpid())
             kill(group == child ? -child : child, got.number); // Alone, it would lead this group.
+        if (tine_signal_stops(got.number))
+            r->collection->child.terminal.asked_stop = got.number;
         if (got.sender != child && (got.number == SIGINT || got.number == SIGTERM))
             count_interruption(r, got.number);
     }
@@ -201,10 +203,9 @@ static void wait_until(const recording *r, uint64_t deadline)
     uint64_t now = elapsed(r), span = deadline > now ? deadline - now : 0;
     if (r->job->target.pid && collection->exit_fd < 0)
         span = TINE_MIN(span, EXIT_POLL_INTERVAL);
-    if (collection->child.pid && collection->child.terminal.fd >= 0) {
-        tine_terminal_follow(&collection->child.terminal, collection->child.pid);
+    if (collection->child.pid &&
+        tine_terminal_follow(&collection->child.terminal, collection->child.pid))
         span = TINE_MIN(span, TERMINAL_INTERVAL);
-    }
     struct pollfd watched[] = {{collection->signals.fd, POLLIN, 0},
                                {collection->listener, POLLIN, 0},
                                {collection->exit_fd, POLLIN, 0}};

@@ -79,9 +79,11 @@ tine_error *tine_signals_take(bool has_child, tine_signals *out)
     for (size_t i = 0; i < TINE_COUNT(wanted); i++)
         if (!is_ignored(wanted[i]))
             sigaddset(&signals.taken, wanted[i]);
-    // These would end us, and are meant for the target.
+    // These would end or stop us, and are meant for the target.
     for (int number = 1; has_child && number <= SIGRTMAX; number++)
-        if ((number == SIGALRM || number == SIGPWR || number >= SIGRTMIN) && !is_ignored(number))
+        if ((number == SIGALRM || number == SIGPWR || number >= SIGRTMIN ||
+             tine_signal_stops(number)) &&
+            !is_ignored(number))
             sigaddset(&signals.taken, number);
     signals.fd = signalfd(-1, &signals.taken, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signals.fd < 0)

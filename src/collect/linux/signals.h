@@ -30,6 +30,11 @@ typedef struct {
     bool reached_group; // The rest of our process group got it too.
 } tine_signal;
 
+static inline bool tine_signal_stops(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
 // False if none waits.
 bool tine_signals_next(tine_signals *signals, tine_signal *out);
 

@@ -26,13 +26,22 @@ static void take_back(tine_terminal *terminal)
     terminal->is_lent = false;
 }
 
-// SIGSTOP is left out: whoever sent that will continue the target, and knows nothing of us.
-static int job_control_stop(pid_t child)
+static int stopping_signal(pid_t child)
 {
     siginfo_t info = {0};
     waitid(P_PID, (id_t)child, &info, WSTOPPED | WNOHANG | WNOWAIT);
-    return info.si_pid && info.si_code == CLD_STOPPED && info.si_status != SIGSTOP ? info.si_status
-                                                                                   : 0;
+    return info.si_pid && info.si_code == CLD_STOPPED ? info.si_status : 0;
+}
+
+// Returns once we have been continued. `whom` includes us.
+static void stop_with(pid_t whom, int number)
+{
+    sigset_t one, before;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    kill(whom, number);
+    pthread_sigmask(SIG_UNBLOCK, &one, &before);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static bool is_in_foreground(const tine_terminal *terminal)
@@ -50,22 +59,29 @@ static void lend(tine_terminal *terminal, pid_t child)
     kill(-child, SIGCONT);
 }
 
-void tine_terminal_follow(tine_terminal *terminal, pid_t child)
+bool tine_terminal_follow(tine_terminal *terminal, pid_t child)
 {
-    if (terminal->fd < 0)
-        return;
+    if (terminal->fd < 0 && !terminal->asked_stop)
+        return false;
     lend(terminal, child);
-    int stop = job_control_stop(child);
+    int stop = stopping_signal(child);
+    // Whoever stops the target from outside will continue it, and knows nothing of us.
+    bool is_job_control = terminal->asked_stop ||
+                          (stop != SIGSTOP && (terminal->is_lent || is_in_foreground(terminal)));
     // A single look could fall between our SIGCONT and the target's.
     bool stays_stopped = stop && terminal->was_stopped;
     terminal->was_stopped = stop && !stays_stopped;
-    if (!stays_stopped || !(terminal->is_lent || is_in_foreground(terminal)))
-        return;
+    if (!stays_stopped || !is_job_control)
+        return true;
     take_back(terminal);
-    kill(0, stop);
+    // What stopped the target alone would have stopped the rest of a pipeline too.
+    stop_with(terminal->asked_stop ? getpid() : 0,
+              terminal->asked_stop ? terminal->asked_stop : stop);
+    terminal->asked_stop = 0;
     lend(terminal, child);
-    if (!terminal->is_lent)
+    if (!terminal->is_lent && stopping_signal(child))
         kill(getpgid(child) == child ? -child : child, SIGCONT);
+    return true;
 }
 
 void tine_terminal_close(tine_terminal *terminal)

@@ -11,13 +11,14 @@ typedef struct {
     bool may_lend;    // Run alone, the target would have had the terminal to itself.
     bool is_lent;     // To the process group that the target has made.
     bool was_stopped; // At the last look.
+    int asked_stop;   // The signal that has asked the job to stop, until it has; else 0.
 } tine_terminal;
 
 // Call it while the standard output is still the target's.
 tine_terminal tine_terminal_open(void);
-// Call it often. Lends the terminal to a target that has left our process group, and stops tine
-// for as long as the target has stopped itself.
-void tine_terminal_follow(tine_terminal *terminal, pid_t child);
+// Lends the terminal to a target that has left our process group, and stops tine when the target
+// has stopped. While it returns true, call it often.
+bool tine_terminal_follow(tine_terminal *terminal, pid_t child);
 // Takes the terminal back.
 void tine_terminal_close(tine_terminal *terminal);
 

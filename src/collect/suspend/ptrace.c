@@ -358,7 +358,7 @@ static tine_error *start_sampler(tine_sampler *sampler)
     ptrace_sampler *s = (ptrace_sampler *)sampler;
     if (s->job->target.kind != TINE_TARGET_LAUNCH)
         tine_roster_survey(&s->roster, 0, true);
-    // A target that we launched is in our job, and stops when we do.
+    // With a target that we launched, we stop only after it has.
     if (s->job->plan->command && s->job->plan->command[0])
         sigemptyset(&s->job_control);
     pthread_sigmask(SIG_BLOCK, &s->job_control, NULL);
