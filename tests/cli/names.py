@@ -187,7 +187,8 @@ def differences(path, found):
         )
 
     return [
-        (hex(address), found[address], [(f["FunctionName"], f["FileName"], f["Line"]) for f in long])
+        (hex(address), found[address],
+         [(f["FunctionName"], f["FileName"], f["Line"]) for f in long])
         for address, short, long in zip(addresses, shorts, linkages)
         if len(found[address]) != len(long)
         or not all(map(agrees, found[address], short, long))

@@ -29,7 +29,8 @@ def alone(build):
     def run_alone(case):
         if case not in outcomes:
             run = subprocess.run([build("harm.c"), case], stdout=subprocess.PIPE, text=True)
-            outcomes[case] = run.stdout, 128 - run.returncode if run.returncode < 0 else run.returncode
+            status = 128 - run.returncode if run.returncode < 0 else run.returncode
+            outcomes[case] = run.stdout, status
         return outcomes[case]
 
     return run_alone
@@ -91,7 +92,7 @@ def test_ptrace_cuts_a_thread_short_once_and_says_so(fast_tine):
 
 def test_the_target_can_unmount_what_it_ran_from(tine, build, collector):
     need_root()
-    script = f"mkdir m && mount -t tmpfs x m && cp {build('shares.c')} m && m/shares 0.3 && umount m"
+    script = f"mkdir m; mount -t tmpfs x m; cp {build('shares.c')} m && m/shares 0.3 && umount m"
     tine.collect(*collector.knobs, "--", "sh", "-c", script, wrapper=("unshare", "-m"))
     assert seconds(tine.stacks(), "main") > 0.25
 
@@ -130,7 +131,7 @@ def kill_at(tine, collector, program, number, moment):
 @pytest.mark.parametrize("name", ["perf-ordinary", "ptrace"])
 def test_killing_tine_at_100_moments(fast_tine, build, name):
     chance, program = random.Random(name), build("phases.c")
-    moments = [chance.uniform(1, 1.5) if i % 20 == 0 else chance.uniform(0, 0.25) for i in range(100)]
+    moments = [chance.uniform(0, 0.25) if i % 20 else chance.uniform(1, 1.5) for i in range(100)]
     with ThreadPoolExecutor(2) as pool:
         lacking = pool.map(
             lambda job: kill_at(fast_tine, Collector(name), program, *job), enumerate(moments))

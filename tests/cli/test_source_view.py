@@ -68,7 +68,8 @@ def test_the_source_view_has_every_line_and_all_the_time(tine, build):
     calls = view(tine, "dispatch", "-group-by", "address", "-column", "CPU Time:Total,CPU Time")
     called = [row for row in calls if row["Assembly"].endswith("<step>")]
     step = tine.rows("hotspots", "-filter", "callstack=step")
-    assert seconds(called, "CPU Time:Total") - seconds(called) == pytest.approx(seconds(step), abs=1e-4)
+    in_callee = seconds(called, "CPU Time:Total") - seconds(called)
+    assert in_callee == pytest.approx(seconds(step), abs=1e-4)
 
 
 def objdump(program, function):
@@ -154,7 +155,8 @@ def test_without_the_binary_loops_remain_and_an_archive_has_the_rest(tine, folde
 
 def test_a_module_with_much_code_has_its_loops_found_on_request(tine, folder):
     text = (WORKLOADS / "loops.c").read_bytes()
-    profile_here(tine, text.replace(b"return x; // NEST_END", b'__asm__(".skip 300000, 0x90"); return x;'))
+    padded = b'__asm__(".skip 300000, 0x90"); return x;'
+    profile_here(tine, text.replace(b"return x; // NEST_END", padded))
     assert time_under(tine.stacks("-loop-mode", "loop-only"), loop("HEAVY_LOOP", "nest")) > 0
     (folder / "loops").unlink()
     assert "loops are not shown" in tine.run("report", "hotspots", "-loop-mode", "loop-only").stderr
