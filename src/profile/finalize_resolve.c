@@ -54,9 +54,9 @@ static void add_site(tine_name_table *table, tine_binary *binary, uint64_t offse
     const tine_binary_frame *chain = NULL;
     if (tine_binary_address(binary, offset, &site.symbols.address))
         site.symbols.count = (uint32_t)tine_binary_lookup(binary, site.symbols.address, &chain);
-    for (uint32_t i = 0; i < site.symbols.count; i++) {
+    for (uint32_t i = 0; chain && i < site.symbols.count; i++) {
         uint32_t index = chain[i].function->index;
-        TINE_EXTEND(functions, index + 1);
+        TINE_EXTEND(functions, (size_t)index + 1);
         functions->items[index] = chain[i].function;
         TINE_PUSH(&table->locations,
                   (tine_location){

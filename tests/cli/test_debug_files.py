@@ -257,9 +257,8 @@ def apart(user):
     return [*command, "sh", "-c"]
 
 
-@pytest.mark.parametrize("mode", ["fast", "deferred"])
-def test_a_target_is_read_through_its_own_root_and_outlived(tine, user, folder, mode):
-    tine = tine.as_user(user)
+def test_a_target_is_read_through_its_own_root_and_outlived(fast_tine, user, folder):
+    tine, mode = fast_tine.as_user(user), "deferred" if user else "fast"
     inside, outside = build(folder / "inside", "-gsplit-dwarf"), build(folder / "place", "-O0")
     key = names.build_id(inside)
     run("objcopy", "--only-keep-debug", inside, folder / "app.debug")
@@ -281,7 +280,7 @@ def test_a_target_is_read_through_its_own_root_and_outlived(tine, user, folder, 
 
 def test_a_program_that_is_deleted_as_it_runs_is_outlived(tine, folder):
     program = build(folder / "build")
-    script = f"{program} {TURNS * 3} & sleep 0.2; rm {program}; wait"
+    script = f"exec 3<{program}; rm {program}; exec /proc/self/fd/3 {TURNS * 5}"
     tine.collect("-r", "r", "--", "sh", "-c", script)
     assert_whole_without_the_target(tine)
 

@@ -167,8 +167,8 @@ def test_a_rebuilt_program_is_found_in_perfs_own_cache(tine, folder, program, bu
     assert {stack[0] for stack in tine.stacks() if stack[-1] == "spin"} == {"_start"}
 
 
-def test_generated_code_has_the_names_of_its_perf_map(tine, user, folder):
-    tine = tine.as_user(user)
+def test_generated_code_has_the_names_of_its_perf_map(fast_tine, user, folder):
+    tine = fast_tine.as_user(user)
     need("node")
     node = [shutil.which("node"), "--perf-basic-prof", shutil.copy(WORKLOADS / "hot.js", folder)]
     record(tine, "-e", "cpu-clock:u", "-g", *node, "0.3")

@@ -67,7 +67,7 @@ static void read_cfi(tine_binary *binary)
 // such a jump would prove nothing, since the target could have many other callers.
 static const char *name_of_entry_to(const tine_binary *binary, uint64_t target)
 {
-    if (binary->search.module->kind != TINE_MODULE_IMAGE ||
+    if (binary->search.module->kind != TINE_MODULE_IMAGE || !binary->elf ||
         binary->elf->header.e_machine == EM_AARCH64)
         return "";
     TINE_EACH (span, &binary->symbols.sized) {
