@@ -70,8 +70,9 @@ static void add_causes(summary *s)
 {
     if (!tine_parallelism_applies(s->result) || s->job->request->hides_issues)
         return;
-    ADD(0, NULL, "Findings",
-        s->causes.list.count ? TINE_EMPTY : TINE_TEXT("no cause of poor parallelism stands out"));
+    ADD(0, NULL, "Findings");
+    if (!s->causes.list.count)
+        ADD(1, NULL, "No cause of poor parallelism stands out.");
     TINE_EACH (finding, &s->causes.list)
         ADD(0, .advice = finding);
 }

@@ -61,12 +61,6 @@ static void find_quotas(tine_restraints *restraints, uint32_t pid)
     }
 }
 
-static void look_at_process(tine_restraints *restraints, const tine_job *job, uint32_t pid)
-{
-    look_at_threads(restraints, job, pid);
-    find_quotas(restraints, pid);
-}
-
 void tine_restraints_look(tine_restraints *restraints, const tine_job *job,
                           const tine_id_list *following)
 {
@@ -79,11 +73,13 @@ void tine_restraints_look(tine_restraints *restraints, const tine_job *job,
     restraints->due = now + TINE_MIN(TINE_MAX(now, FIRST_LOOK), TINE_FLUSH_INTERVAL);
     if (restraints->masks.count > MOST_REMEMBERED)
         tine_map_release(&restraints->masks);
-    if (job->target.pid)
-        look_at_process(restraints, job, job->target.pid);
-    TINE_EACH (pid, following)
-        if (*pid != job->target.pid)
-            look_at_process(restraints, job, *pid);
+    TINE_AUTO_VEC tine_id_list listed = {0};
+    if (!following->count && now < TINE_FLUSH_INTERVAL)
+        tine_target_list(&job->target, &listed);
+    TINE_EACH (pid, following->count ? following : &listed) {
+        look_at_threads(restraints, job, *pid);
+        find_quotas(restraints, *pid);
+    }
 
     TINE_EACH (first, &restraints->baselines) {
         tine_cpu_quota quota = {.time = now, .group = first->group};

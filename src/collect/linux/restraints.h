@@ -15,7 +15,7 @@ typedef struct {
     tine_map masks; // From a tid to a hash of its recorded affinity.
 } tine_restraints;
 
-// Writes what has changed for the target's first process and for those in `following`.
+// Writes what has changed for the processes in `following`, which is empty until the first flush.
 void tine_restraints_look(tine_restraints *restraints, const tine_job *job,
                           const tine_id_list *following);
 void tine_restraints_release(tine_restraints *restraints);
