@@ -5,7 +5,7 @@
 #include "profile/cpu_limits.h"
 #include "profile/query_state.h"
 
-// A sample, or the start of a wait.
+// A sample, or the start of a wait: for a CPU too, if its stack is known.
 typedef struct {
     uint64_t time;
     uint32_t index;
@@ -175,8 +175,9 @@ static void take_sample(walk *w, size_t index)
     region_at(w, region ? region : its->serial)->cpu[kind] += weight;
     attend(w, thread, region);
     if (region && is_busy && w->result->teams.parts[thread.index] == TINE_TEAM_WORKER) {
+        // After a long wait the workers may well be in the next region before the opener is seen.
+        its->worked_in = its->worked > 4 * weight ? its->worked_in : region;
         its->worked += weight;
-        its->worked_in = region;
     }
 }
 
@@ -212,7 +213,8 @@ static void follow_teams(walk *w)
         if (!parts[interval->thread.index])
             continue;
         note_life(w, interval->thread, interval->start, interval->end);
-        if (interval->state == TINE_STATE_BLOCKED)
+        if (interval->state == TINE_STATE_BLOCKED ||
+            (interval->state == TINE_STATE_READY && interval->stack.index))
             TINE_PUSH(&moments, (moment){interval->start, i, true});
     }
     TINE_SORT(&moments, by_time);

@@ -1,12 +1,13 @@
 #include "profile/teams.h"
 
+#include "base/os/clock.h"
 #include "binary/code/marks.h"
 #include "profile/time_kinds.h"
 
 // A moment at which a thread was in a region that it had opened.
 typedef struct {
     uint64_t group; // Its process and the function of the body, or 0 for that in the list of all.
-    uint64_t time;
+    uint64_t time, until; // They differ for a wait.
     tine_stack_id opener;
 } sighting;
 
@@ -18,7 +19,7 @@ typedef struct {
     bool *opens; // For each frame.
 
     TINE_VEC(sighting) sightings; // By group, then by time.
-    tine_map runs;                // Has each pair of an opening frame and a body seen under it.
+    tine_map runs;                // Has each group and opening frame seen with a body.
     tine_map anchors;             // From an opener to the stack that calls its body.
     tine_map only_openers;        // From a group to its opener, or to MANY.
     tine_map children;            // From a new stack's caller and frame.
@@ -27,6 +28,7 @@ typedef struct {
 } joiner;
 
 #define MANY UINT32_MAX
+#define NEAR (10 * TINE_MILLISECOND)
 
 static tine_stack_node node_at(const joiner *j, tine_stack_id stack)
 {
@@ -84,14 +86,8 @@ static uint64_t group_of(const joiner *j, tine_thread_id thread, tine_stack_id b
     return process << 32 | (body.index ? function_at(j, node_at(j, body).frame).index + 1 : 0);
 }
 
-static void add_sighting(joiner *j, uint64_t group, uint64_t time, tine_stack_id opener)
-{
-    TINE_PUSH(&j->sightings, (sighting){group, time, opener});
-    if (tine_map_intern(&j->only_openers, group, 0, opener.index) != opener.index)
-        tine_map_set(&j->only_openers, group, 0, MANY);
-}
-
-static void observe(joiner *j, tine_thread_id thread, uint64_t time, tine_stack_id stack)
+static void observe(joiner *j, tine_thread_id thread, uint64_t time, uint64_t until,
+                    tine_stack_id stack)
 {
     tine_team_place place = j->teams->places.items[stack.index];
     // The runtime's constructors and destructors look like a worker too.
@@ -101,11 +97,15 @@ static void observe(joiner *j, tine_thread_id thread, uint64_t time, tine_stack_
     if (!place.opener.index)
         return;
     *part = TINE_TEAM_OPENER;
-    add_sighting(j, group_of(j, thread, (tine_stack_id){0}), time, place.opener);
+    uint64_t all = group_of(j, thread, (tine_stack_id){0});
+    TINE_PUSH(&j->sightings, (sighting){all, time, until, place.opener});
     if (!place.body.index)
         return;
     uint64_t group = group_of(j, thread, place.body);
-    add_sighting(j, group, time, place.opener);
+    TINE_PUSH(&j->sightings, (sighting){group, time, until, place.opener});
+    if (tine_map_intern(&j->only_openers, group, 0, place.opener.index) != place.opener.index)
+        tine_map_set(&j->only_openers, group, 0, MANY);
+    tine_map_set(&j->runs, all, node_at(j, place.opener).frame.index, 1);
     tine_map_set(&j->runs, group, node_at(j, place.opener).frame.index, 1);
     tine_map_intern(&j->anchors, place.opener.index, 0, node_at(j, place.body).caller.index);
 }
@@ -116,10 +116,10 @@ static int by_group_and_time(const void *left, const void *right)
     return a->group != b->group ? TINE_ORDER(a->group, b->group) : TINE_ORDER(a->time, b->time);
 }
 
-// The last sighting up to `time`, else the first; 0 if the group has none.
-static tine_stack_id latest_opener(const joiner *j, uint64_t group, uint64_t time)
+// The last sighting up to `time`, else the first; NULL if the group has none.
+static const sighting *latest_sighting(const joiner *j, uint64_t group, uint64_t time)
 {
-    const sighting *all = j->sightings.items, wanted = {group, time, {0}};
+    const sighting *all = j->sightings.items, wanted = {.group = group, .time = time};
     size_t low = 0;
     for (size_t high = j->sightings.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -129,9 +129,29 @@ static tine_stack_id latest_opener(const joiner *j, uint64_t group, uint64_t tim
             high = middle;
     }
     if (low && all[low - 1].group == group)
-        return all[low - 1].opener;
-    return low < j->sightings.count && all[low].group == group ? all[low].opener
-                                                               : (tine_stack_id){0};
+        return &all[low - 1];
+    return low < j->sightings.count && all[low].group == group ? &all[low] : NULL;
+}
+
+static bool is_near(const sighting *seen, uint64_t time)
+{
+    return time + NEAR >= seen->time && time <= seen->until + NEAR;
+}
+
+// Regions may be far shorter than the time between samples, so the last to be seen need not be the
+// present one. Running the same function is better evidence, but a tail call can hide that, and an
+// opener with no share of the work never runs it. NULL if there is no evidence.
+static const sighting *choose_sighting(const joiner *j, uint64_t all, uint64_t group, uint64_t time)
+{
+    const sighting *last = latest_sighting(j, all, time), *alike = latest_sighting(j, group, time);
+    if (!last)
+        return NULL;
+    uint32_t frame = node_at(j, last->opener).frame.index;
+    if (tine_map_get(&j->runs, group, frame) || (last->time <= time && time < last->until))
+        return last;
+    bool has_no_share = !tine_map_get(&j->runs, all, frame);
+    return is_near(last, time) && (!alike || (has_no_share && !is_near(alike, time))) ? last
+                                                                                      : alike;
 }
 
 static tine_stack_id graft(joiner *j, tine_stack_id stack, tine_stack_id opener)
@@ -170,17 +190,14 @@ static void join(joiner *j, tine_thread_id thread, uint64_t time, uint64_t weigh
         return;
     // The opener's sample of the same moment is as likely to come just after.
     time += weight / 2;
-    uint64_t all = group_of(j, thread, (tine_stack_id){0}), group = group_of(j, thread, place.body);
-    if (!tine_map_get(&j->only_openers, group, 0))
-        group = all;
-    tine_stack_id opener = latest_opener(j, all, time);
-    if (!tine_map_get(&j->runs, group, node_at(j, opener).frame.index))
-        opener = latest_opener(j, group, time);
-    if (!opener.index)
+    const sighting *seen = choose_sighting(j, group_of(j, thread, (tine_stack_id){0}),
+                                           group_of(j, thread, place.body), time);
+    if (!seen)
         return;
-    *stack = graft(j, *stack, opener);
+    uint32_t only = tine_map_get(&j->only_openers, group_of(j, thread, place.body), 0);
+    *stack = graft(j, *stack, seen->opener);
     j->teams->joined += weight;
-    j->teams->joined_by_time += tine_map_get(&j->only_openers, group, 0) == MANY ? weight : 0;
+    j->teams->joined_by_time += only == seen->opener.index ? 0 : weight;
 }
 
 static void join_workers(joiner *j)
@@ -188,10 +205,10 @@ static void join_workers(joiner *j)
     tine_samples *samples = &j->trace->samples;
     for (size_t i = 0; i < samples->count; i++)
         if (!tine_stack_is_truncated(samples->quality[i]))
-            observe(j, samples->thread[i], samples->time[i], samples->stack[i]);
+            observe(j, samples->thread[i], samples->time[i], samples->time[i], samples->stack[i]);
     TINE_EACH (each, &j->trace->intervals)
         if (!tine_stack_is_truncated(each->quality) && !(each->flags & TINE_INTERVAL_BORROWED))
-            observe(j, each->thread, each->start, each->stack);
+            observe(j, each->thread, each->start, each->end, each->stack);
     TINE_SORT(&j->sightings, by_group_and_time);
 
     // A made-up trace could ask for a copy of every stack under every opener.

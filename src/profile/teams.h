@@ -22,8 +22,8 @@ enum tine_team_part {
 typedef struct {
     TINE_VEC(tine_team_place) places; // For each stack. Empty if none passes through a runtime.
     uint8_t *parts;                   // An enum tine_team_part for each thread.
-    // The weight of the samples that were moved under an opener, and of those among them that had
-    // several to choose from.
+    // The weight of the samples that were moved under an opener, and of those among them for which
+    // only the time told which.
     uint64_t joined, joined_by_time;
 } tine_teams;
 

@@ -138,7 +138,7 @@ static void add_regions(tine_parallel_summary *s, const tine_regions *regions)
     const tine_teams *teams = &result->teams;
     ADD(1, "worker_stacks_by_time_percent", "Worker Stacks Placed by Time",
         TINE_PERCENT(tine_percent(teams->joined_by_time, teams->joined)),
-        "their region has several callers", .is_minor = !teams->joined_by_time);
+        "their code alone does not tell who opened the region", .is_minor = !teams->joined_by_time);
     ADD(0, "top_openmp_regions", "Top OpenMP Regions", .table = &s->regions);
     add_serial_hotspots(s, &regions->serial_hotspots);
 }

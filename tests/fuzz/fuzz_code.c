@@ -1,8 +1,10 @@
 // The input is tried as the code of a function, and as a stored table of loops.
 #include "fuzz/fuzz.h"
 
+#include "binary/code/argument.h"
 #include "binary/code/assembly.h"
 #include "binary/code/loop_table.h"
+#include "binary/code/marks.h"
 
 static void read_code(enum tine_arch arch, tine_bytes bytes)
 {
@@ -25,6 +27,11 @@ static void read_code(enum tine_arch arch, tine_bytes bytes)
     }
     if (covered != bytes.size)
         abort();
+    TINE_AUTO_MARKER marker = {.arch = arch};
+    tine_marker_enter(&marker, &routine);
+    tine_marker_spins(&marker, 0x1000 + bytes.size / 2);
+    if (graph.steps.count)
+        tine_first_argument(&routine, &graph, &graph.steps.items[graph.steps.count - 1]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,6 +4,7 @@
 #include "collect/cpu_list.h"
 #include "collect/linux/cgroup.h"
 #include "collect/linux/proc.h"
+#include "collect/linux/quota.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -13,6 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tine_proc_parse_stat(text, &(tine_proc_stat){0});
     free(tine_cgroup_container(text));
     tine_cgroup_holds(text, "/a/b");
+    TINE_AUTO_TEXT_LIST folders = {0};
+    tine_quota_folders(text, text, &folders);
     char *rest = text;
     for (tine_mapping mapping; tine_proc_next_mapping(&rest, &mapping);)
         if (!*mapping.path)
