@@ -26,7 +26,7 @@ static void find_functions(tine_query *query, tine_thread_work *threads)
         tine_path_id path = hottest[thread] ? hottest[thread]->point.path : (tine_path_id){0};
         for (; path.index; path = query->paths.items[path.index].caller) {
             tine_site site = tine_query_leaf(query, path);
-            if (tine_site_is_program(query, &site))
+            if (tine_site_is_program(query, &site) && !tine_function_is_of_language(site.function))
                 threads[thread].function = site.function;
         }
     }

@@ -19,7 +19,7 @@ static blame blame_for(const tine_query *query, tine_path_id path)
     for (size_t depth = 0; path.index && depth < DEEPEST; depth++) {
         tine_site site = tine_query_leaf(query, path);
         enum tine_frame_role role = query->result->roles[site.frame.index];
-        if (tine_site_is_program(query, &site)) {
+        if (tine_site_is_program(query, &site) && !tine_function_is_of_language(site.function)) {
             found.function = site.function;
             found.marks = query->result->symbols->frames.items[site.frame.index].marks;
             break;

@@ -7,6 +7,7 @@ void tine_query_hottest(tine_query *query, bool (*keeps)(const void *context, si
 {
     const tine_samples *samples = &query->trace->samples;
     TINE_AUTO_VEC TINE_VEC(tine_ranked) ranked = {0};
+    TINE_EXTEND(&ranked, TINE_MARKERS_END);
     for (size_t i = 0; i < samples->count; i++) {
         tine_point point;
         if (samples->event[i] != query->result->main_event.index || !keeps(context, i) ||

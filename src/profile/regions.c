@@ -38,7 +38,6 @@ typedef struct {
     member *members; // By thread.
     team *teams;     // By process.
     tine_map numbers, attendance;
-    TINE_VEC(uint64_t) busy;
 } walk;
 
 static tine_process_id process_of(const walk *w, tine_thread_id thread)
@@ -54,7 +53,6 @@ static tine_region *region_at(const walk *w, uint32_t number)
 static uint32_t add_region(walk *w, tine_region region)
 {
     TINE_PUSH(&w->regions->list, region);
-    TINE_PUSH(&w->busy, 0);
     return (uint32_t)w->regions->list.count;
 }
 
@@ -91,7 +89,7 @@ static void spend(walk *w, tine_thread_id thread, uint32_t region, bool is_busy,
             region_at(w, region)->elapsed += time;
     }
     if (region && is_busy)
-        w->busy.items[region - 1] += time;
+        region_at(w, region)->busy += time;
 }
 
 // Accounts for the thread's time up to `time`, of which the last `ran` was on a CPU.
@@ -270,13 +268,12 @@ static void choose_openers(walk *w)
 
 static void estimate_imbalance(walk *w)
 {
-    for (size_t i = 0; i < w->regions->list.count; i++) {
-        tine_region *region = &w->regions->list.items[i];
+    TINE_EACH (region, &w->regions->list) {
         // Samples alone cannot tell a wait at a barrier from any other time off the CPU.
         region->has_imbalance = region->location && w->result->waits.is_recorded;
         if (region->has_imbalance)
             region->imbalance =
-                region->elapsed - TINE_MIN(w->busy.items[i] / region->threads, region->elapsed);
+                region->elapsed - TINE_MIN(region->busy / region->threads, region->elapsed);
     }
 }
 
@@ -376,7 +373,6 @@ void tine_query_regions(tine_query *query, tine_regions *out)
     free(w.teams);
     tine_map_release(&w.numbers);
     tine_map_release(&w.attendance);
-    TINE_RELEASE(&w.busy);
 }
 
 void tine_regions_release(tine_regions *regions)

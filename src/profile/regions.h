@@ -13,6 +13,7 @@ typedef struct {
     uint64_t instances; // 0 unless the runtime told of the region, and so timed it too.
     uint64_t elapsed;
     uint64_t cpu[TINE_TIME_KINDS]; // Of the whole team.
+    uint64_t busy;                 // Its time in the region's code and at no barrier, as sampled.
     bool has_imbalance;
     uint64_t imbalance; // The mean thread's time at barriers, and before it had work.
     uint64_t gain;      // Elapsed time, less the effective time shared out evenly.

@@ -196,6 +196,7 @@ size_t tine_query_lanes(tine_query *query, const tine_key *key, size_t limit, ti
     *out = (tine_lanes){by_cpu, tine_alloc(members, sizeof *out->lane_of), {0}};
     TINE_AUTO_MAP groups = {0};
     TINE_AUTO_VEC TINE_VEC(tine_ranked) ranked = {0};
+    TINE_RESERVE(&ranked, 1);
     for (uint32_t id = 0; id < members; id++) {
         tine_point point = {.thread = {by_cpu ? 0 : id}, .cpu = (uint16_t)(by_cpu ? id : 0)};
         if (!weights[id])

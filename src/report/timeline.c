@@ -1,5 +1,6 @@
 // Each thread or CPU over time: drawn for people, and as a row for each bin for programs.
 #include "profile/timeline.h"
+#include "base/text.h"
 #include "report/grid.h"
 
 #include <math.h>
@@ -8,7 +9,6 @@ enum {
     USUAL_BINS = 100,
     USUAL_WIDTH = 120,
     FEWEST_DRAWN = 16,
-    WIDEST_NAME = 32,
     BESIDE_DRAWING = 16, // The column of time, the gaps and the frame.
     USUAL_LANES = 40,
 };
@@ -230,8 +230,8 @@ static size_t bins_that_fit(const tine_report_job *job, const panel *p)
     TINE_AUTO_BUFFER scratch = {0};
     size_t name = strlen("cpu_1000");
     for (size_t lane = 1; lane <= p->lanes.points.count; lane++) {
-        size_t size = strlen(lane_name(job, p, lane, &scratch));
-        name = TINE_MAX(name, TINE_MIN(size, WIDEST_NAME));
+        TINE_AUTO_FREE char *shown = tine_text_escaped(lane_name(job, p, lane, &scratch));
+        name = TINE_MAX(name, strlen(shown));
     }
     size_t width = job->request->width ? job->request->width : USUAL_WIDTH;
     return TINE_MAX(width - TINE_MIN(width, name + BESIDE_DRAWING), FEWEST_DRAWN);
