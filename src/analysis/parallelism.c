@@ -28,7 +28,7 @@ void tine_parallelism_survey(tine_query *everything, tine_parallelism *out)
 {
     out->limits = tine_result_cpu_limits(tine_query_result(everything));
     tine_query_utilization(everything, &out->utilization);
-    tine_query_concurrency(everything, out->limits.usable, &out->concurrency);
+    tine_query_concurrency(everything, out->limits.allowed, &out->concurrency);
     out->contentions = tine_query_contentions(everything);
     tine_query_regions(everything, &out->regions);
 }
@@ -139,7 +139,7 @@ static bool find_crowding(judge *j)
     const tine_concurrency *concurrency = &j->evidence->concurrency;
     const uint64_t *states = j->result->waits.totals.states;
     uint64_t ready = states[TINE_STATE_READY];
-    size_t cpus = j->evidence->limits.usable;
+    size_t cpus = j->evidence->limits.allowed;
     if (ready < states[TINE_STATE_RUNNING] / 2 || percent(j, ready) < 25)
         return false;
     if (percent(j, concurrency->oversubscribed) < 25)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from calm import needs_calm
 from harness import ROOT
 from profiles import chain, percent, running, seconds, truth, under
 
@@ -50,6 +51,7 @@ def assert_times(rows, known, points):
 
 @pytest.mark.parametrize("policy", ["active", "passive"])
 @pytest.mark.parametrize("runtime", COMPILERS)
+@needs_calm
 def test_spin_serial_time_and_imbalance(fast_tine, tine, regions, user, runtime, policy):
     known = collect(fast_tine.as_user(user), "--", regions(runtime), 3, 0.06, policy=policy)
     summary = tine.json("summary")
@@ -71,12 +73,14 @@ def test_spin_serial_time_and_imbalance(fast_tine, tine, regions, user, runtime,
 
 
 @pytest.mark.parametrize("flags", [("-O0",), ("-no-pie", "-fno-pie", "-fno-plt"), ("-static",)])
+@needs_calm
 def test_other_builds(fast_tine, regions, flags):
     known = collect(fast_tine, "--", regions("libgomp", *flags), 2, 0.06, policy="active")
     assert_times(by_region(fast_tine), known, 5)
 
 
 @pytest.mark.parametrize("policy", ["active", "passive"])
+@needs_calm
 def test_samples_alone_give_all_but_imbalance(fast_tine, tine, regions, policy):
     done = fast_tine.collect("--", regions("libgomp"), 3, 0.06, env={"OMP_WAIT_POLICY": policy})
     known, rows = truth(done.stdout), by_region(tine)
@@ -96,6 +100,7 @@ def test_samples_alone_give_all_but_imbalance(fast_tine, tine, regions, policy):
 
 
 @pytest.mark.parametrize("runtime", COMPILERS)
+@needs_calm
 def test_regions_that_leave_few_frames(fast_tine, tine, build, runtime):
     lines = collect(fast_tine, "--", build("odd_regions.c", "-fopenmp",
                                            compiler=COMPILERS[runtime]))
@@ -111,6 +116,7 @@ def test_regions_that_leave_few_frames(fast_tine, tine, build, runtime):
 
 
 @pytest.mark.parametrize("policy", ["active", "passive"])
+@needs_calm
 def test_the_agent_times_short_regions(installed_tine, regions, user, policy):
     tine = installed_tine.as_user(user)
     done = tine.collect(*AGENT, "--", regions("libomp"), 200, 0.0005,
@@ -121,6 +127,7 @@ def test_the_agent_times_short_regions(installed_tine, regions, user, policy):
     assert_times(rows, truth(done.stdout), 5)
 
 
+@needs_calm
 def test_the_agent_sees_tasks_as_work(installed_tine, build):
     installed_tine.collect(*AGENT, "--", build("odd_regions.c", "-fopenmp", compiler="clang"))
     row = by_region(installed_tine)["makes_tasks"]
@@ -159,6 +166,7 @@ def test_a_missing_agent_is_named(tine):
 
 
 @pytest.mark.parametrize("kind", ["glibc", "own", "fence"])
+@needs_calm
 def test_spin_locks(fast_tine, tine, build, kind):
     known = collect(fast_tine, "--", build("spinners.c", "-s"), kind)
     summary = tine.json("summary")
@@ -171,6 +179,7 @@ def test_spin_locks(fast_tine, tine, build, kind):
         assert "contended-lock" in [finding["id"] for finding in summary["findings"]]
 
 
+@needs_calm
 def test_tbb(fast_tine, build):
     known = collect(fast_tine, "--", build("tasks.cpp", "-ltbb", compiler="g++"))
     summary = fast_tine.json("summary")

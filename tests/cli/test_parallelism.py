@@ -1,12 +1,12 @@
 """The samples' findings, utilization, the timeline and the table of threads by CPU."""
 
-import os
 import shlex
 import shutil
 import subprocess
 
 import pytest
 
+from calm import needs_calm
 from harness import ROOT
 from made_results import MS, made, milliseconds  # noqa: F401
 from profiles import need_root
@@ -18,8 +18,6 @@ BANDS = ("Idle", "Poor", "Ok", "Ideal")
 
 @pytest.fixture
 def sample(folder):
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("there is only one CPU")
     return lambda name: shutil.copy(ROOT / "build" / "release" / "samples" / name, folder)
 
 
@@ -40,12 +38,14 @@ def check_sample(tine, fault, *command):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@needs_calm
 def test_a_sample_has_its_own_finding_until_cured(fast_tine, sample, user, fault):
     text = check_sample(fast_tine.as_user(user), fault, sample(fault))
     assert {"contended-lock": "work_under_lock", "load-imbalance": "load-imbalance.c:13",
             "serial-phase": "crunch"}.get(fault, "threads") in text
 
 
+@needs_calm
 def test_a_quota_is_found(fast_tine, sample):
     need_root()
     wrapper = sample("with-quota")
@@ -55,12 +55,14 @@ def test_a_quota_is_found(fast_tine, sample):
 
 
 @pytest.mark.parametrize("way", ["join", "barrier"])
-def test_imbalance_without_openmp(fast_tine, build, sample, way):
+@needs_calm
+def test_imbalance_without_openmp(fast_tine, build, way):
     _, found = causes(fast_tine, build("uneven.c"), way)
     assert list(found) == ["load-imbalance"] and "share" in found["load-imbalance"]["text"]
 
 
-def test_threads_by_cpu_with_their_migrations(fast_tine, tine, build, sample, user):
+@needs_calm
+def test_threads_by_cpu_with_their_migrations(fast_tine, tine, build, user):
     output = fast_tine.as_user(user).run("collect", "threading", "--", build("uneven.c"), "hop")
     tid, first, last, moves = output.stdout.split()
     row = next(row for row in tine.rows("affinity") if row["TID"] == tid)

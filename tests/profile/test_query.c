@@ -23,7 +23,7 @@ static const char *const names[FUNCTIONS] = {"f0", "f1", "f2", "f3", "f4",  "f5"
 
 static uint32_t below(uint64_t *seed, uint32_t limit)
 {
-    return (uint32_t)(test_random(seed) % limit);
+    return (uint32_t)(test_random(seed) % TINE_MAX(limit, 1));
 }
 
 static uint32_t module_of(uint32_t function)
