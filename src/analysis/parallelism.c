@@ -282,28 +282,43 @@ static void find_serial(judge *j, bool is_explained)
         if (percent(j, serial) >= 30 && alone >= serial / 2)
             add_serial(j, "one thread worked outside any parallel region", serial,
                        concurrency->loner, &regions->serial_hotspots);
-    } else if (!is_explained && j->straggler.index != concurrency->loner.index &&
-               percent(j, alone) >= 30) {
+        return;
+    }
+    uint64_t in_turn = TINE_MIN(concurrency->alone, j->elapsed);
+    if (is_explained || j->straggler.index == concurrency->loner.index || percent(j, in_turn) < 30)
+        return;
+    if (alone >= in_turn / 4 * 3)
         add_serial(j, "one thread worked alone", alone, concurrency->loner,
                    &concurrency->loner_hotspots);
-    }
+    else
+        add(j, "serial-phase",
+            FORMAT("Threads take turns: for %.3fs, %.0f%% of the run, only one worked at a time. "
+                   "More CPUs will not shorten that.",
+                   seconds(in_turn), percent(j, in_turn)),
+            "Look for steps that could overlap, or for something that they hand to each other, "
+            "such as an interpreter's lock. To see where the others wait, run:",
+            "waits", "");
 }
 
 static void find_waiting(judge *j)
 {
     const tine_contention *wait = &j->evidence->contentions.any;
     uint64_t running = j->result->waits.totals.states[TINE_STATE_RUNNING];
-    if (percent(j, running) >= 50)
+    size_t cpus = j->evidence->limits.usable;
+    if (percent(j, running) >= 50 && (cpus == 1 || percent(j, running / cpus) >= 70))
         return;
     const char *cause =
         percent(j, wait->time) < 10
-            ? "No one wait delayed its work for long: it had little to do."
+            ? "No single wait delayed its work for long."
             : FORMAT("The longest wait that delayed work was for %s%s: %.3fs.",
                      object_name(j, wait), mostly_in(j, wait->function), seconds(wait->time));
-    add(j, "mostly-waiting",
-        FORMAT("This run was mostly waiting: its threads ran for %.3fs in %.3fs. %s",
-               seconds(running), seconds(j->elapsed), cause),
-        "To see what they waited for, run:", "hotspots", " -group-by sync-obj,wait-impact");
+    bool is_mostly = percent(j, running) < 50;
+    const char *state = is_mostly ? "This run was mostly waiting"
+                                  : FORMAT("This run left much of its %zu CPUs idle", cpus);
+    add(j, is_mostly ? "mostly-waiting" : "idle-cpus",
+        FORMAT("%s: its threads ran for %.3fs in %.3fs. %s", state, seconds(running),
+               seconds(j->elapsed), cause),
+        "To see what they waited for, run:", "waits", "");
 }
 
 void tine_findings_of_parallelism(const tine_result *result, const tine_parallelism *evidence,

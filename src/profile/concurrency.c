@@ -95,6 +95,7 @@ void tine_query_concurrency(tine_query *query, size_t cpus, tine_concurrency *ou
             continue;
         tine_thread_work *own = &out->threads[trace->samples.thread[i].index];
         own->alone += trace->samples.weight[i];
+        out->alone += trace->samples.weight[i];
         if (own->alone > out->threads[s.loner.index].alone)
             s.loner = trace->samples.thread[i];
     }

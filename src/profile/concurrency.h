@@ -16,6 +16,7 @@ typedef struct {
     tine_thread_work *threads; // One for each of the trace.
     uint64_t oversubscribed;   // Elapsed time with more threads running or ready than `cpus`,
     double crowd;              // and how many of them on average.
+    uint64_t alone;            // Summed over the threads.
     tine_thread_id loner;      // The thread with the most time alone,
     tine_hot_functions loner_hotspots; // and where that went.
 } tine_concurrency;

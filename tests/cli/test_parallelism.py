@@ -62,6 +62,15 @@ def test_imbalance_without_openmp(fast_tine, build, way):
 
 
 @needs_calm
+def test_threads_that_take_turns_and_a_run_that_waits(fast_tine, build):
+    _, found = causes(fast_tine, build("uneven.c"), "turns")
+    assert list(found) == ["serial-phase"] and "take turns" in found["serial-phase"]["text"]
+    fast_tine.run("collect", "threading", "--", "sleep", 0.2)
+    last = fast_tine.json("summary")["findings"][-1]
+    assert last["id"] == "mostly-waiting" and "Sleep" in last["text"]
+
+
+@needs_calm
 def test_threads_by_cpu_with_their_migrations(fast_tine, tine, build, user):
     output = fast_tine.as_user(user).run("collect", "threading", "--", build("uneven.c"), "hop")
     tid, first, last, moves = output.stdout.split()

@@ -1,4 +1,5 @@
 // uneven join|barrier: two threads, one with five times the work, meet at the end or in each round.
+// uneven turns: two threads do their work one after the other.
 // uneven hop: one thread moves between two CPUs, and spends three quarters of its time on the
 // first.
 #include "work.h"
@@ -51,9 +52,13 @@ int main(int argc, char **argv)
     meets = argc > 1 && strcmp(argv[1], "barrier") == 0;
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_t threads[2];
-    for (int i = 0; i < 2; i++)
-        pthread_create(&threads[i], NULL, share, i ? &meets : NULL);
-    for (int i = 0; i < 2; i++)
+    bool takes_turns = argc > 1 && strcmp(argv[1], "turns") == 0;
+    for (int i = 0; i < 2; i++) {
+        pthread_create(&threads[i], NULL, share, i && !takes_turns ? &meets : NULL);
+        if (takes_turns)
+            pthread_join(threads[i], NULL);
+    }
+    for (int i = 0; i < 2 && !takes_turns; i++)
         pthread_join(threads[i], NULL);
     puts("uneven done");
     return 0;
