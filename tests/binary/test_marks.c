@@ -41,6 +41,17 @@ TEST(a_loop_that_calls_or_sleeps_is_no_spin)
     assert_marks(CODE(TINE_ARCH_X86_64, "\xf3\x90\x90\x0f\x05\x85\xc0\x75\xf7\xc3"), "ss..w.");
 }
 
+TEST(a_loop_that_polls_waits_and_one_that_walks_does_not)
+{
+    // 1: ldr w1,[x19]; cbnz w1,2f; add x0,x0,#1; cmp x0,x2; b.ne 1b; 2: ret
+    assert_marks(CODE(TINE_ARCH_AARCH64, "\x61\x02\x40\xb9\x81\x00\x00\x35\x00\x04\x00\x91"
+                                         "\x1f\x00\x02\xeb\x81\xff\xff\x54\xc0\x03\x5f\xd6"),
+                 "wwwww.");
+    // 1: ldr x0,[x0]; cbnz x0,1b; ret
+    assert_marks(CODE(TINE_ARCH_AARCH64, "\x00\x00\x40\xf9\xe0\xff\xff\xb5\xc0\x03\x5f\xd6"),
+                 "...");
+}
+
 TEST(the_bytes_of_a_pause_in_an_operand_are_none)
 {
     // 1: mov $0x90f3,%eax; jmp 1b
@@ -76,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_short_cycle_through_a_pause_spins),
         cmocka_unit_test(a_loop_that_calls_or_sleeps_is_no_spin),
+        cmocka_unit_test(a_loop_that_polls_waits_and_one_that_walks_does_not),
         cmocka_unit_test(the_bytes_of_a_pause_in_an_operand_are_none),
         cmocka_unit_test(an_argument_is_followed_through_registers),
     };

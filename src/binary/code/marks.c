@@ -8,6 +8,7 @@
 enum {
     LONGEST_SPIN = 24,
     LONGEST_DELAY = 4, // A loop that only counts pauses.
+    LONGEST_POLL = 10,
     MOST_CYCLE_BLOCKS = 64
 };
 
@@ -120,6 +121,32 @@ static void mark_cycle(tine_marker *marker, uint32_t start, const uint32_t *firs
     }
 }
 
+// libgomp has no pause on AArch64. Its spin is a short loop that only loads one word again.
+static void find_polling_loops(const tine_marker *marker, bool *waits)
+{
+    const tine_flow_graph *graph = &marker->graph;
+    TINE_AUTO_FREE struct {
+        uint32_t length, bases, written; // The last two have a bit for each register.
+        bool does_more;
+    } *loops = tine_alloc(graph->loops.count + 1, sizeof *loops);
+    TINE_EACH (step, &graph->steps) {
+        __typeof__(loops) loop = &loops[graph->blocks.items[step->block].loop];
+        tine_cursor c = tine_cursor_over((tine_bytes){bytes_of(marker, step), step->size});
+        uint32_t word = tine_cursor_le32(&c);
+        bool uses_memory = (word & 0x0a000000) == 0x08000000;
+        bool loads = (word & 0x3fc00000) == 0x39400000 || (word & 0x3ffffc00) == 0x08dffc00;
+        loop->length++;
+        loop->does_more |= step->flow == TINE_FLOW_CALL || (uses_memory && (!loads || loop->bases));
+        loop->bases |= loads ? 1u << (word >> 5 & 31) : 0;
+        loop->written |= step->flow == TINE_FLOW_NEXT ? 1u << (word & 31) : 0;
+    }
+    TINE_EACH (loop, &graph->loops)
+        loops[loop->outer].does_more = true;
+    for (size_t i = 1; i <= graph->loops.count; i++)
+        waits[i] |= loops[i].length <= LONGEST_POLL && !loops[i].does_more &&
+                    loops[i].bases & ~loops[i].written;
+}
+
 // `waits` starts true for each loop that has a pause of its own.
 static void mark_wait_loops(tine_marker *marker, bool *waits)
 {
@@ -159,6 +186,8 @@ static void mark_spins(tine_marker *marker)
         waits[graph->blocks.items[step->block].loop] = true;
         mark_cycle(marker, step->block, first_edges);
     }
+    if (marker->arch == TINE_ARCH_AARCH64)
+        find_polling_loops(marker, waits);
     mark_wait_loops(marker, waits);
     // What the kernel does to put the thread to sleep is no part of the spin.
     for (size_t i = 0; i < graph->steps.count; i++)
@@ -171,10 +200,9 @@ void tine_marker_enter(tine_marker *marker, const tine_routine *routine)
     marker->routine = *routine;
     marker->steps.count = 0;
     tine_flow_graph_release(&marker->graph);
-    bool pauses = may_pause(routine);
-    if (pauses || marker->marks_calls)
+    if (marker->marks_calls || may_pause(routine))
         tine_flow_graph_build(routine, &marker->graph);
-    if (pauses && marker->graph.steps.count)
+    if (marker->graph.steps.count)
         mark_spins(marker);
 }
 

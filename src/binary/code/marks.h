@@ -8,7 +8,7 @@
 enum tine_mark_flag {
     TINE_CODE_EXAMINED = 1 << 0,
     TINE_CODE_SPINS = 1 << 1,         // On a short cycle through a pause instruction.
-    TINE_CODE_IN_WAIT_LOOP = 1 << 2,  // In a loop of any size around one.
+    TINE_CODE_IN_WAIT_LOOP = 1 << 2,  // In a loop of any size around one, or in one that polls.
     TINE_CODE_CALLS_POINTER = 1 << 3, // Calls code that was handed to it.
     TINE_CODE_OPENS_REGION = 1 << 4,  // Calls an OpenMP runtime to start a parallel region.
     TINE_CODE_CALLS_BARRIER = 1 << 5, // Calls one to wait for the rest of the team.
@@ -21,11 +21,11 @@ unsigned tine_marks_of_callee(const char *name);
 // Marks addresses one after another, fastest if they rise. Set the first fields of a zeroed one.
 typedef struct {
     enum tine_arch arch;
-    bool marks_calls;
+    bool marks_calls; // Also decodes the routines that have no pause.
 
     tine_routine routine;
     tine_flow_graph graph;
-    TINE_VEC(uint8_t) steps; // The marks of each; empty if the routine has no pause.
+    TINE_VEC(uint8_t) steps; // The marks of each; empty if the routine was not decoded.
     struct tine_slots *slots;
 } tine_marker;
 

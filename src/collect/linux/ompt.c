@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -43,8 +44,10 @@ tine_error *tine_ompt_offer(tine_progress *progress, tine_ompt **out)
     if (err)
         return err;
     int fd = memfd_create(TINE_OMPT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd < 0 || ftruncate(fd, sizeof(tine_ompt_log)) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
+    sighandler_t targets_own = signal(SIGXFSZ, SIG_IGN);
+    bool is_sized = fd >= 0 && ftruncate(fd, sizeof(tine_ompt_log)) == 0;
+    signal(SIGXFSZ, targets_own);
+    if (!is_sized || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
         err = tine_error_os(errno, "cannot make memory to share with the OpenMP agent");
         if (fd >= 0)
             close(fd);
