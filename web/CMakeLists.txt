@@ -1,7 +1,8 @@
 # Bundles the browser app with esbuild. Types are checked by scripts/lint, so a build needs no npm.
 find_program(TINE_ESBUILD esbuild REQUIRED)
 find_path(TINE_NODE_MODULES react-dom/client.js PATHS /usr/share/nodejs /usr/lib/node_modules
-          DOC "The folder that holds react and react-dom, version 18" REQUIRED)
+          DOC "The folder that holds react and react-dom, version 18" REQUIRED
+          NO_CMAKE_FIND_ROOT_PATH)
 
 set(bundle ${CMAKE_CURRENT_BINARY_DIR}/app.js ${CMAKE_CURRENT_BINARY_DIR}/app.css)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*)

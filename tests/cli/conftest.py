@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import NOBODY, ROOT, WORKLOADS, Tine, need
+from noise import (pytest_collection_modifyitems, pytest_runtest_call,  # noqa: F401
+                   pytest_runtest_makereport)
 from profiles import Collector
 
 

@@ -21,6 +21,7 @@ def test_known_shares(fast_tine, build, collector, threads):
     check_shares(fast_tine.stacks(), truth(run.stdout), collector.tolerance)
 
 
+@pytest.mark.paced
 def test_rings_drained_on_several_threads(tine, build, user):
     run = tine.as_user(user).collect("-knob", "drain-threads=2", "--", build("shares.c"), 1, 2)
     check_shares(tine.stacks(), truth(run.stdout), 2)

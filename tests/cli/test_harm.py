@@ -36,6 +36,7 @@ def alone(build):
     return run_alone
 
 
+@pytest.mark.first_try
 @pytest.mark.parametrize("case", CASES)
 def test_output_and_status_are_unchanged(tine, build, alone, collector, case):
     output, status = alone(case)
@@ -201,6 +202,7 @@ def test_a_third_ctrl_c_leaves_a_stubborn_target_running(tine, user):
     wait_for(lambda: not is_running(pid), "the target to end")
 
 
+@pytest.mark.first_try
 def test_the_target_inherits_what_tine_did(tine, collector):
     script = ("grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/$$/fd; ulimit -Sn; ulimit -Sl;"
               " env | grep -v -e SAN_OPTIONS -e ^_= | sort; umask; cat; printf '%s|' \"$@\"")
