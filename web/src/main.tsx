@@ -4,5 +4,5 @@ import { App } from "./shell/app";
 import { LOGO } from "./widgets/icon";
 import "./styles/index.css";
 
-document.head.append(Object.assign(document.createElement("link"), { rel: "icon", href: LOGO }));
+document.querySelector("link[rel=icon]")?.setAttribute("href", LOGO);
 createRoot(document.getElementById("app") as HTMLElement).render(<App />);

@@ -39,6 +39,8 @@ export interface GridProps<Row> {
   rowAt: (index: number) => Row | undefined;
   rowProps?: (row: Row, index: number) => HTMLAttributes<HTMLElement>;
   cursor: number | null;
+  /** The cursor is brought into view when it moves, and when this changes. */
+  subject?: string;
   onCursor: (index: number) => void;
   /** The first is what Enter and a double click do. */
   actions?: (row: Row) => Action[];
@@ -60,7 +62,7 @@ export function Grid<Row>(props: GridProps<Row>): ReactElement {
   const id = useId();
   useLayoutEffect(() => {
     if (cursor !== null) reveal(cursor);
-  }, [cursor, reveal]);
+  }, [cursor, props.subject, reveal]);
   useEffect(() => onScroll?.(first), [onScroll, first]);
 
   function onKeyDown(event: KeyboardEvent): void {

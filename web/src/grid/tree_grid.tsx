@@ -97,6 +97,7 @@ export function TreeGrid(props: {
             }
       }
       cursor={tree.cursor}
+      subject={tree.subject}
       onCursor={tree.moveTo}
       actions={(row) => [
         ...(props.firstAction?.(row) ?? []),

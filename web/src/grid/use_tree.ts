@@ -17,6 +17,8 @@ export interface TreeState {
   /** The last page that began with the first row: what does not change with scrolling. */
   head: Tree | undefined;
   cursor: number | null;
+  /** Changes when the rows do, but not when one opens or closes. */
+  subject: string;
   selected: TreeRow | undefined;
   sorting: Sorting | undefined;
   rowAt: (index: number) => TreeRow | undefined;
@@ -73,9 +75,11 @@ export function useTree(route: string | null, asked: Query, options: TreeOptions
   const underCursor = cursor === null ? undefined : rowAt(cursor);
 
   // A row that is scrolled out of the page stays selected.
-  const [kept, setKept] = useState<TreeRow>();
-  if (underCursor && underCursor !== kept) setKept(underCursor);
-  const selected = data?.row_count && cursor !== null ? (underCursor ?? kept) : undefined;
+  const subject = orderOf({ ...answer.query, open: null, close: null });
+  const [kept, setKept] = useState<{ row: TreeRow; subject: string }>();
+  if (underCursor && underCursor !== kept?.row) setKept({ row: underCursor, subject });
+  const selected =
+    underCursor ?? (cursor !== null && kept?.subject === subject ? kept.row : undefined);
 
   const arrived = hasMoved && moved.id === undefined ? underCursor?.[selects] : undefined;
   useEffect(() => {
@@ -99,6 +103,7 @@ export function useTree(route: string | null, asked: Query, options: TreeOptions
     answer,
     head: head?.page,
     cursor,
+    subject,
     selected,
     rowAt,
     setOpen,

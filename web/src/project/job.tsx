@@ -27,11 +27,13 @@ export function useJob(onEnd?: (job: Job) => void): JobState {
   );
   const job = data?.id === known?.id ? (data ?? known) : known;
 
+  const ended = useRef<Job["id"]>();
   useEffect(() => {
-    if (!isFollowed || !job || job.state === "running") return;
+    if (!job || job.state === "running" || ended.current === job.id) return;
+    ended.current = job.id;
     setKnown(job);
     onEnd?.(job);
-  }, [isFollowed, job, onEnd]);
+  }, [job, onEnd]);
 
   function start(body: object): void {
     setStarting(true);
@@ -46,7 +48,9 @@ export function useJob(onEnd?: (job: Job) => void): JobState {
 /** Keeps its end in view, as a terminal does. */
 export function JobOutput({ job }: { job: Job }): ReactElement {
   const box = useRef<HTMLPreElement>(null);
-  useLayoutEffect(() => box.current?.scrollTo(0, box.current.scrollHeight), [job.output]);
+  useLayoutEffect(() => {
+    box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [job.output]);
   return (
     <pre ref={box} className="output" tabIndex={0} role="log" aria-label="Output">
       <span className="muted">$ {job.command_line}</span>

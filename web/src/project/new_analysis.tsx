@@ -175,17 +175,19 @@ export function NewAnalysis(props: {
             <SearchFolders dirs={props.dirs} />
           </details>
         </div>
-        {text && <Command text={text} />}
-        {failure && (
-          <Note isWarning>
-            <span role="alert">
-              <Prose text={[failure.message, failure.remedy].filter(Boolean).join("; ")} />
-            </span>
-          </Note>
-        )}
-        <Button type="submit" look="primary" icon="play" disabled={!body || props.isBusy}>
-          Start
-        </Button>
+        <div className="form-footer">
+          {text && <Command text={text} />}
+          {failure && (
+            <Note isWarning>
+              <span role="alert">
+                <Prose text={[failure.message, failure.remedy].filter(Boolean).join("; ")} />
+              </span>
+            </Note>
+          )}
+          <Button type="submit" look="primary" icon="play" disabled={!body || props.isBusy}>
+            Start
+          </Button>
+        </div>
       </form>
     </Card>
   );

@@ -1,5 +1,5 @@
 // The project: its results, and the means to make another.
-import { type ReactElement, useEffect } from "react";
+import { type ReactElement, useEffect, useRef } from "react";
 
 import { get } from "../api/client";
 import type { Analyses, Job, Project, ResultEntry } from "../api/types";
@@ -72,9 +72,15 @@ export function ProjectPage({ project }: { project: Project }): ReactElement {
     }, tellFailure);
   }, [follow]);
 
+  // The form may be long, and a collection's progress is at the top.
+  const page = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    page.current?.scrollTo(0, 0);
+  }, [job?.id]);
+
   const total = <span className="muted">{plural(project.results.length, "result")}</span>;
   return (
-    <div className="page project">
+    <div ref={page} className="page project">
       <div className="columns">
         <div>
           {job && <Collection job={job} />}

@@ -11,6 +11,7 @@ import { Menu } from "../widgets/menu";
 import { Failed } from "../widgets/states";
 import { Toast } from "../widgets/toast";
 import { ResultPage } from "./result_page";
+import { SafetyNet } from "./safety_net";
 import { Shortcuts } from "./shortcuts";
 import { TopBar } from "./top_bar";
 
@@ -42,13 +43,15 @@ export function App(): ReactElement {
       <TopBar result={name} project={project.data} />
       <Activity />
       <main>
-        {name ? (
-          <ResultPage key={name} name={name} project={project.data} />
-        ) : project.failure ? (
-          <Failed failure={project.failure} />
-        ) : (
-          project.data && !startsAt && <ProjectPage project={project.data} />
-        )}
+        <SafetyNet address={place.toString()}>
+          {name ? (
+            <ResultPage key={name} name={name} project={project.data} />
+          ) : project.failure ? (
+            <Failed failure={project.failure} />
+          ) : (
+            project.data && !startsAt && <ProjectPage project={project.data} />
+          )}
+        </SafetyNet>
       </main>
       <Shortcuts hasResult={name !== null} />
       <Menu />

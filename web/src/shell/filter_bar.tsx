@@ -2,9 +2,9 @@
 import type { ReactElement } from "react";
 
 import type { Choice, Result } from "../api/types";
-import { clearFilters, go, isFiltered, removeFilter, usePlace } from "../state/place";
+import { addFilter, clearFilters, go, isFiltered, removeFilter, usePlace } from "../state/place";
 import { rangeOf, rangeText } from "../timeline/range";
-import { Button, type Options, Select, Spacer } from "../widgets/controls";
+import { Button, type Options, Select, Spacer, Toggle } from "../widgets/controls";
 
 const MODES: [name: string, label: string, options: Options][] = [
   [
@@ -35,6 +35,8 @@ const MODES: [name: string, label: string, options: Options][] = [
   ],
 ];
 
+const CRITICAL = "critical-path=yes";
+
 function Chip({ text, onRemove }: { text: string; onRemove: () => void }): ReactElement {
   return (
     <span className="chip" title={text}>
@@ -53,6 +55,7 @@ export function FilterBar({ result }: { result: Result }): ReactElement {
     ["Thread", result.threads],
     ["Module", result.modules],
   ];
+  const hasPath = result.has_waits;
   const chosen = lists.map(([, choices]) =>
     filters.find((filter) => choices.some((choice) => choice.filter === filter)),
   );
@@ -70,9 +73,17 @@ export function FilterBar({ result }: { result: Result }): ReactElement {
           }
         />
       ))}
+      {hasPath && (
+        <Toggle
+          label="Critical path"
+          title="Keep only the work and the waits that the elapsed time depends on"
+          isOn={filters.includes(CRITICAL)}
+          onChange={(isOn) => (isOn ? addFilter : removeFilter)(CRITICAL)}
+        />
+      )}
       {range && <Chip text={rangeText(range)} onRemove={() => go({ "time-filter": null })} />}
       {filters
-        .filter((filter) => !chosen.includes(filter))
+        .filter((filter) => !chosen.includes(filter) && !(hasPath && filter === CRITICAL))
         .map((filter) => (
           <Chip key={filter} text={filter} onRemove={() => removeFilter(filter)} />
         ))}

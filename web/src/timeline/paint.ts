@@ -26,8 +26,11 @@ function fillBins(
   heightOf: (bin: number) => number,
 ): void {
   const x = scaleOf(width, window);
-  const edge = (bin: number): number =>
-    Math.round(x(timeline.begin + ((timeline.end - timeline.begin) * bin) / timeline.bins));
+  // On whole pixels of the screen, or a seam would show between steps.
+  const edge = (bin: number): number => {
+    const time = timeline.begin + ((timeline.end - timeline.begin) * bin) / timeline.bins;
+    return Math.round(x(time) * devicePixelRatio) / devicePixelRatio;
+  };
   for (let bin = 0, end = 1; bin < timeline.bins; bin = end++) {
     const height = heightOf(bin);
     while (end < timeline.bins && heightOf(end) === height) end++;

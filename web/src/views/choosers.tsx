@@ -71,15 +71,17 @@ export function Grouping({ keys, usual }: { keys: Key[]; usual?: string }): Reac
 export const contextKeys = (result: Result): Key[] =>
   result.keys.filter(({ level }) => level === "context");
 
-export function Metric({ result }: { result: Result }): ReactElement | null {
-  const chosen = usePlace().get("metric") ?? "";
+/** `inUse` is the server's choice, which for a grouping by a wait's object is not the first. */
+export function Metric({ result, inUse }: { result: Result; inUse?: string }): ReactElement | null {
+  const first = result.metrics[0]?.title ?? "";
+  const chosen = usePlace().get("metric") ?? inUse ?? first;
   if (isExported || result.metrics.length < 2) return null;
   return (
     <Select
       label="Metric"
-      isSet={chosen !== ""}
+      isSet={chosen !== first}
       value={chosen}
-      options={result.metrics.map(({ title }, index) => [index ? title : "", title])}
+      options={result.metrics.map(({ title }) => [title, title])}
       onChange={(metric) => go({ metric, "sort-asc": null, "sort-desc": null })}
     />
   );

@@ -14,7 +14,7 @@ import { go, pick, projectPlace, selectionOf, usePlace } from "../state/place";
 import { Bar, Button, Link, Search, Segments, Select, Spacer } from "../widgets/controls";
 import { Empty, Failed, NoSamples, StatusLine } from "../widgets/states";
 import { copy } from "../widgets/toast";
-import { Grouping, ShowAs } from "./choosers";
+import { Grouping, Metric, ShowAs } from "./choosers";
 import { Invert } from "./flame";
 import type { ViewProps } from "./view";
 
@@ -76,8 +76,16 @@ function Differences(props: { route: string; query: Query; onCopy: () => void })
   );
 }
 
-function Totals({ result, before }: { result: string; before: string }): ReactElement | null {
-  const query = { ...selectionOf(usePlace()), before, "min-share": 100 };
+function Totals({
+  result,
+  before,
+  metric,
+}: {
+  result: string;
+  before: string;
+  metric: string | null;
+}): ReactElement | null {
+  const query = { ...selectionOf(usePlace()), before, metric, "min-share": 100 };
   const { data } = useAnswer<Flame>(resultRoute(result, "flame"), query);
   if (data?.whole_before === undefined) return null;
   const { whole, whole_before: earlier, unit } = data;
@@ -128,10 +136,15 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
           title="Swap before and after"
           onClick={() => go({ result: before, before: result.name, root: null, function: null })}
         />
-        <Totals result={result.name} before={before} />
+        <Totals
+          result={result.name}
+          before={before}
+          metric={isFlame ? place.get("metric") : null}
+        />
         <Spacer />
         {isFlame ? (
           <>
+            <Metric result={result} />
             <Invert />
             <Search />
           </>

@@ -38,7 +38,7 @@ function TreeView(props: {
     <>
       <div className="toolbar">
         {props.children[0]}
-        <Metric result={result} />
+        <Metric result={result} inUse={data?.metric} />
         <ShowAs />
         <Spacer />
         {props.children[1]}
@@ -59,7 +59,7 @@ function TreeView(props: {
           <StatusLine notices={data?.notices}>
             {data && (
               <span>
-                {plural(data.row_count, "row")} · {data.metric}{" "}
+                {plural(data.row_count, "row")} · {data.metric} in all{" "}
                 <strong>{formatValue(data.whole, metricUnit(result, data.metric))}</strong>
               </span>
             )}

@@ -32,7 +32,11 @@ function ClearFilters(): ReactElement {
   );
 }
 
-export function Failed(props: { failure: Failure; children?: ReactNode }): ReactElement {
+export function Failed(props: {
+  failure: Failure;
+  onRetry?: () => void;
+  children?: ReactNode;
+}): ReactElement {
   const { failure, children } = props;
   const place = usePlace();
   return (
@@ -49,7 +53,7 @@ export function Failed(props: { failure: Failure; children?: ReactNode }): React
       <div className="buttons">
         {children}
         {isFiltered(place) && <ClearFilters />}
-        <Button look="plain" icon="refresh" onClick={refresh}>
+        <Button look="plain" icon="refresh" onClick={props.onRetry ?? refresh}>
           Try again
         </Button>
       </div>
