@@ -19,7 +19,7 @@ typedef TINE_VEC(lender) lenders;
 // The logarithm to base 2, with `bits` bits after the point.
 static uint32_t magnitude(const tine_thread_interval *interval, unsigned bits)
 {
-    uint64_t length = (interval->end - interval->start) | 1024;
+    uint64_t length = TINE_MAX(interval->end - interval->start, UINT64_C(1024));
     unsigned top = 63 - (unsigned)__builtin_clzll(length);
     return top << bits | (uint32_t)(length >> (top - bits) & ((1u << bits) - 1));
 }

@@ -72,8 +72,9 @@ static void look_at(tine_switches *s, tine_track *track)
     if (needs_stack)
         track->finding.quality =
             tine_recorder_unwind(&log->recorder, thread, &capture, time, &walk);
-    track->finding.object = tine_objects_find(&log->objects, thread, &look.call);
+    // Before the object, which takes longer for some kinds: their short waits would be seen less.
     track->finding.until = tine_clock_now();
+    track->finding.object = tine_objects_find(&log->objects, thread, &look.call);
     track->finding.stack = needs_stack ? tine_recorder_stack(&log->recorder) : (tine_stack_id){0};
 }
 
