@@ -284,6 +284,7 @@ tine_error *tine_filters_compile(tine_query *query, const tine_selection *select
                                  tine_progress *progress)
 {
     tine_error *err;
+    tine_critical_path_free(TINE_TAKE(query->critical_path));
     TINE_EACH (text, &selection->filters) {
         filter f = {0};
         if (is_bare_title(*text)) {

@@ -3,8 +3,10 @@
 // A look at a blocked thread catches a wait with a chance that grows with its length. So among the
 // waits of one length, those that were caught are a fair sample of the rest, and can stand for
 // them. Lengths and counts stay as they were measured.
+#include "base/os/clock.h"
 #include "profile/waits_parts.h"
 
+#define LONGEST_SHORT_WAIT (4 * TINE_MILLISECOND)
 enum {
     LEVELS = 3,
     NEIGHBOURS = 3, // On each side in time, of which one lends.
@@ -27,6 +29,9 @@ static uint32_t magnitude(const tine_thread_interval *interval, unsigned bits)
 // Waits are alike if this is equal. The work that came before tells much about a wait too.
 static uint32_t likeness(const tine_thread_interval *life, size_t index, unsigned level)
 {
+    // A sampled piece that was not seen is a sum of short waits.
+    if (life[index].flags & TINE_INTERVAL_SAMPLED)
+        return life[index].stack.index && life[index].end - life[index].start > LONGEST_SHORT_WAIT;
     if (level == 0)
         return magnitude(&life[index], 1) << 8 | (index ? magnitude(&life[index - 1], 0) : 0);
     return level == 1 ? magnitude(&life[index], 0) : magnitude(&life[index], 0) / 3;

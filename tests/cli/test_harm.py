@@ -47,6 +47,18 @@ def test_output_and_status_are_unchanged(tine, build, alone, collector, case):
     assert tine.json("summary")["data_quality"]["samples"] > 0
 
 
+@pytest.mark.parametrize("case", ["waits", "job-control", "exec-from-thread", "main-exits-first",
+                                  "short-threads"])
+def test_watching_waits_changes_neither(tine, build, alone, collector, case):
+    output, status = alone(case)
+    run = tine.as_user(collector.user).run("collect", "threading", *collector.knobs, "--",
+                                           build("harm.c"), case, status=status,
+                                           preexec_fn=few_descriptors)
+    assert run.stdout == output
+    quality = tine.json("summary")["data_quality"]
+    assert quality["state"] == "finished" and quality["thread_states"]
+
+
 def test_a_setuid_target_keeps_its_privilege_and_gets_an_explanation(tine, collector):
     need_root()
     program = shutil.copy("/usr/bin/id", tine.folder)

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "collect/record/elf_code.h"
 #include "unwind/calls.h"
+#include "unwind/frame_size.h"
 #include "unwind/walk.h"
 
 typedef struct {
@@ -25,6 +26,7 @@ static const tine_site *find(tine_site_source *source, uint64_t address, bool is
     tine_code_describe(s->code, address, is_return, &facts);
     tine_calls_may_lead(s->code, address, facts.function);
     tine_calls_may_enter(s->code, facts.function);
+    tine_frame_size(s->code, address, is_return, &(uint32_t){0});
     tine_site *site = tine_arena_alloc(&s->arena, 1, sizeof *site);
     *site = (tine_site){
         .is_credible = true,
@@ -45,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
          s.code && s.code->segments.count && s.code->segments.items[0].bytes.size && i < WALKS;
          i++) {
         tine_elf_code_build_id(elf);
+        tine_elf_code_data_address(elf, i << 12, size * i, &(uint64_t){0});
         tine_registers registers = {0};
         for (unsigned reg = 0; reg < TINE_REGISTERS; reg++)
             tine_registers_set(&registers, reg, STACK + reg * 8);

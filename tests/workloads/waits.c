@@ -1,5 +1,6 @@
-// waits MICROSECONDS ROUNDS: one thread waits in each way in turn, and another lets it go after about
-// that long. Prints "FUNCTION SECONDS COUNT": its time off the CPU there, by its own clocks.
+// waits MICROSECONDS ROUNDS [WAYS]: one thread waits in each way in turn, and another lets it go
+// after about that long. Prints "FUNCTION SECONDS COUNT": its time off the CPU there, by its own
+// clocks.
 #include "work.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@ static sem_t tickets, go, done;
 static pthread_barrier_t meeting;
 static int pipe_ends[2], poll_ends[2], socket_ends[2], files[2], news;
 static pthread_t brief;
-static long length, rounds;
+static long length, rounds, way_count;
 static char byte;
 
 static void pause_for(long microseconds)
@@ -47,10 +48,19 @@ static void *live_briefly(void *unused)
 }
 
 // Each way has what the other thread does first, the wait, and what ends it.
-#define WAY(name, hold, wait, release) \
-    OWN_FRAME static void hold_##name(void) { hold; } \
-    OWN_FRAME static void wait_##name(void) { wait; } \
-    OWN_FRAME static void release_##name(void) { release; }
+#define WAY(name, hold, wait, release)         \
+    OWN_FRAME static void hold_##name(void)    \
+    {                                          \
+        hold;                                  \
+    }                                          \
+    OWN_FRAME static void wait_##name(void)    \
+    {                                          \
+        wait;                                  \
+    }                                          \
+    OWN_FRAME static void release_##name(void) \
+    {                                          \
+        release;                               \
+    }
 
 // clang-format off
 WAY(insert, pthread_mutex_lock(&table_lock), pass_through(&table_lock), pthread_mutex_unlock(&table_lock))
@@ -90,15 +100,16 @@ static struct way {
 };
 // clang-format on
 
-#define EACH_TURN(way) \
-    for (long round = 0; round < rounds; round++) \
-        for (struct way *way = ways; way < ways + sizeof ways / sizeof *ways; way++) \
+#define EACH_TURN(way)                                              \
+    for (long round = 0; round < rounds; round++)                   \
+        for (struct way *way = ways; way < ways + way_count; way++) \
             for (int time = 0; time < way->times; time++)
 
 OWN_FRAME static void *waiter(void *unused)
 {
     pthread_setname_np(pthread_self(), "waiter");
-    EACH_TURN(way) {
+    EACH_TURN(way)
+    {
         sem_wait(&go);
         struct rusage before, after;
         getrusage(RUSAGE_THREAD, &before);
@@ -118,6 +129,7 @@ int main(int argc, char **argv)
 {
     length = (long)argument(argc, argv, 1, 5000);
     rounds = (long)argument(argc, argv, 2, 10);
+    way_count = (long)argument(argc, argv, 3, sizeof ways / sizeof *ways);
     prctl(PR_SET_TIMERSLACK, 1);
     heap_lock = calloc(1, sizeof *heap_lock);
     pthread_mutex_init(heap_lock, NULL);
@@ -133,7 +145,8 @@ int main(int argc, char **argv)
 
     pthread_t thread;
     pthread_create(&thread, NULL, waiter, NULL);
-    EACH_TURN(way) {
+    EACH_TURN(way)
+    {
         way->hold();
         sem_post(&go);
         pause_for(length);
@@ -141,7 +154,7 @@ int main(int argc, char **argv)
         sem_wait(&done);
     }
     pthread_join(thread, NULL);
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+    for (long i = 0; i < way_count; i++)
         printf("%s %.6f %ld\n", ways[i].name, ways[i].seconds, ways[i].count);
     printf("heap_lock %p 0\n", (void *)heap_lock);
     return 0;

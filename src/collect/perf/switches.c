@@ -107,10 +107,10 @@ static void read_account(tine_switches *s, tine_track *track, bool is_paused)
 {
     TINE_AUTO_FREE char *text =
         tine_proc_text("/proc/%u/task/%u/schedstat", track->pid, track->tid);
-    tine_schedstat account;
-    if (!text || !tine_schedstat_parse(text, &account))
+    const char *queued = text ? strchr(text, ' ') : NULL;
+    if (!queued)
         return;
-    int64_t delay = (int64_t)(account.queued - track->ready_time - track->explained);
+    int64_t delay = (int64_t)(strtoull(queued, NULL, 10) - track->ready_time - track->explained);
     if (delay > 0 && track->has_account && !is_paused)
         tine_writer_wake_delay(s->job->writer,
                                &(tine_wake_delay){tine_job_time(s->job, s->tracker.horizon),

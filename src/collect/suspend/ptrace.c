@@ -1,7 +1,7 @@
 // The suspend sampler: stop a running thread, walk its stack, let it go.
 #include "collect/linux/placement.h"
 #include "collect/linux/refusal.h"
-#include "collect/suspend/snapshot.h"
+#include "collect/suspend/states.h"
 #include "collect/suspend/stop.h"
 
 #include <errno.h>
@@ -22,6 +22,7 @@
 // Threads that ran lately are looked at on every turn. The others share some looks: more, the
 // larger their part of the work is.
 enum {
+    LOOKS_IN_AN_INTERVAL = 5, // At the states of threads.
     TURNS_ACTIVE = 8,
     FEWEST_IDLE_LOOKS = 16,
     MOST_IDLE_LOOKS = 256
@@ -40,6 +41,7 @@ typedef struct {
     pthread_mutex_t lock; // Guards the rest.
     tine_roster roster;
     tine_snapshots snapshots;
+    tine_states *states; // NULL unless waits are recorded.
     tine_placement placement;
     uint64_t turn, survey_at;
     size_t next_idle, awaited;
@@ -96,6 +98,7 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
     if (is_wanted)
         sample.quality = tine_snapshots_take(&s->snapshots, thread, &capture, sample.time);
     tine_stop_release(thread->tid);
+    thread->stops++;
     if (counts) {
         tine_stretch stretch = conclude_look(s, thread, books, sample.time, true);
         thread->looked_at = time_now(s);
@@ -275,11 +278,15 @@ static void *run(void *argument)
     ptrace_sampler *s = argument;
     tine_placement_make_punctual();
     pthread_mutex_lock(&s->lock);
+    uint64_t next_look = s->states ? 0 : UINT64_MAX;
     for (uint64_t next = s->interval / 2; !atomic_load(&s->must_stop);) {
         bool is_yielding = yields_to_job_control(s);
-        uint64_t now = time_now(s);
+        if (time_now(s) >= next_look)
+            next_look = atomic_load(&s->job->has_begun) ? tine_states_look(s->states)
+                                                        : time_now(s) + SHORTEST_INTERVAL;
+        uint64_t now = time_now(s), soonest = TINE_MAX(TINE_MIN(next, next_look), now);
         if (is_yielding || now < next) {
-            await_stops(s, is_yielding ? LONGEST_SLEEP : next - now);
+            await_stops(s, is_yielding ? LONGEST_SLEEP : soonest - now);
             continue;
         }
         take_a_turn(s);
@@ -349,6 +356,14 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
     s->snapshots = (tine_snapshots){
         .tasks = s->roster.tasks,
         .recorder = tine_recorder_make(job->writer, job->modules, TINE_OVERFLOW_READ_ON)};
+    if (job->plan->waits && s->roster.has_schedstat)
+        s->states =
+            tine_states_create(&s->roster, &s->snapshots, s->interval / LOOKS_IN_AN_INTERVAL);
+    else if (job->plan->waits)
+        tine_job_note(job,
+                      "waits are not recorded: without perf_event that takes /proc/PID/schedstat, "
+                      "which this kernel lacks",
+                      "use the perf collector; tine self-check says how to allow it");
     *out = &s->sampler;
     return NULL;
 }
@@ -398,6 +413,7 @@ static void close_sampler(tine_sampler *sampler)
         pthread_join(s->thread, NULL);
         pthread_sigmask(SIG_UNBLOCK, &s->job_control, NULL);
     }
+    tine_states_finish(s->states);
     tine_snapshots_release(&s->snapshots);
     tine_roster_release(&s->roster);
     pthread_mutex_destroy(&s->lock);

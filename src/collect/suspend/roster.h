@@ -20,6 +20,7 @@ typedef struct {
     uint64_t arrivals_when_asked;
     uint64_t kernel_time, spared_until; // While `is_fragile`.
     uint64_t active_turn;               // When it was last found running.
+    uint64_t stops;                     // How often we have held it.
     uint16_t cpu;
     bool is_awaited;    // Asked to stop.
     bool was_behind_us; // When asked.

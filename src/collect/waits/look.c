@@ -46,12 +46,3 @@ tine_capture tine_look_capture(tine_look *look, const tine_task_thread *thread, 
     look->call.arch = capture.isa->arch;
     return capture;
 }
-
-bool tine_schedstat_parse(const char *text, tine_schedstat *out)
-{
-    uint64_t numbers[3];
-    if (read_numbers(text, numbers, TINE_COUNT(numbers)) != TINE_COUNT(numbers))
-        return false;
-    *out = (tine_schedstat){numbers[0], numbers[1], numbers[2]};
-    return true;
-}

@@ -16,12 +16,4 @@ bool tine_look_parse(const char *text, tine_look *out);
 // off the CPU from the look until it is done.
 tine_capture tine_look_capture(tine_look *look, const tine_task_thread *thread, uint64_t time);
 
-// A thread's account with the scheduler.
-typedef struct {
-    uint64_t ran, queued; // Nanoseconds.
-    uint64_t turns;
-} tine_schedstat;
-
-bool tine_schedstat_parse(const char *text, tine_schedstat *out);
-
 #endif
