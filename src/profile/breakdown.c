@@ -32,7 +32,6 @@ void tine_breakdown_free(tine_breakdown *breakdown)
     tine_breakdown_state *s = breakdown->state;
     tine_measure_index_release(&s->index);
     tine_arena_release(&s->arena);
-    tine_map_release(&s->children);
     void *const arrays[] = {
         s->buckets.items,
         s->stacks.items,
@@ -61,25 +60,37 @@ tine_error *tine_breakdown_check(size_t count)
     return count > ITEM_LIMIT ? too_large() : NULL;
 }
 
-static uint64_t hash_key(tine_query *query, const tine_key *key, const tine_point *point,
-                         uint64_t hash, tine_buffer *scratch)
+// The keys whose texts, together, tell the values of `key` apart.
+static tine_grouping describing_keys(const tine_key *key)
 {
-    hash = tine_lasting_hash(tine_key_text(key, query, point, scratch), hash);
-    for (size_t i = 0; i < TINE_COUNT(key->trailing) && key->trailing[i]; i++)
-        hash = tine_lasting_hash(
-            tine_key_text(tine_key_named(key->trailing[i]), query, point, scratch), hash);
-    return hash;
+    tine_grouping keys = {0};
+    for (; key; key = key->leading ? tine_key_named(key->leading) : NULL) {
+        keys.keys[keys.count++] = key;
+        for (size_t i = 0; i < TINE_COUNT(key->trailing) && key->trailing[i]; i++)
+            keys.keys[keys.count++] = tine_key_named(key->trailing[i]);
+    }
+    return keys;
 }
 
-// `key` is NULL for a function.
-static uint64_t label_of(tine_breakdown_state *s, const tine_key *key, const tine_point *point,
+// There are no `keys` for a function.
+static uint64_t label_of(tine_stack_order *order, const tine_grouping *keys, const tine_bud *bud,
                          tine_buffer *scratch)
 {
-    if (!key)
-        return tine_function_lasting_id(s->order, point->path);
-    uint64_t hash =
-        key->leading ? hash_key(s->query, tine_key_named(key->leading), point, 0, scratch) : 0;
-    return hash_key(s->query, key, point, hash, scratch);
+    if (!keys->count) {
+        uint64_t known = order->function_ids.items[bud->identity];
+        return known ? known : tine_function_lasting_id(order, bud->point.path);
+    }
+    uint32_t fresh = (uint32_t)order->labels.count + 1;
+    uint32_t found = tine_map_intern(&order->labels_by_key, bud->identity,
+                                     (uint32_t)(keys->keys[0] - tine_keys), fresh);
+    if (found == fresh) {
+        uint64_t hash = 0;
+        for (size_t i = 0; i < keys->count; i++)
+            hash = tine_lasting_hash(
+                tine_key_text(keys->keys[i], order->query, &bud->point, scratch), hash);
+        TINE_PUSH(&order->labels, hash);
+    }
+    return order->labels.items[found - 1];
 }
 
 static uint64_t trail_mask(uint32_t depth)
@@ -123,7 +134,8 @@ tine_error *tine_breakdown_grow(tine_breakdown *b, const tine_key *key)
     s->buds.count = 0;
     if (b->branches.count + count > BRANCH_LIMIT)
         return too_large();
-    bool is_function = !key || key->identity == tine_key_named("function")->identity;
+    tine_grouping keys = describing_keys(tine_key_is_function(key) ? NULL : key);
+    TINE_EXTEND(&s->order->function_ids, s->query->functions.count);
     TINE_AUTO_BUFFER scratch = {0};
     TINE_RESERVE(&b->branches, count);
     for (size_t i = 0; i < count; i++) {
@@ -133,7 +145,7 @@ tine_error *tine_breakdown_grow(tine_breakdown *b, const tine_key *key)
         if (!parent->child_count++)
             parent->first_child = index;
         b->branches.items[index] = (tine_branch){
-            .id = child_id(parent, label_of(s, is_function ? NULL : key, &bud->point, &scratch)),
+            .id = child_id(parent, label_of(s->order, &keys, bud, &scratch)),
             .point = bud->point,
             .key = key,
             .parent = bud->parent,
@@ -145,8 +157,6 @@ tine_error *tine_breakdown_grow(tine_breakdown *b, const tine_key *key)
             .first_strand = bud->first_strand,
             .strand_count = bud->strand_count,
         };
-        if (key)
-            tine_map_set(&s->children, bud->identity, bud->parent, index);
     }
     return NULL;
 }
@@ -197,6 +207,8 @@ const tine_sum *tine_breakdown_sums(tine_breakdown *b, uint32_t index)
 {
     tine_breakdown_state *s = b->state;
     tine_branch *branch = &b->branches.items[index];
+    if (!branch->sums) // One row is never over the limit.
+        tine_error_free(tine_breakdown_prepare(b, &index, 1));
     if (branch->sums)
         return branch->sums;
     branch->sums = tine_arena_alloc(&s->arena, 2 * s->index.count, sizeof(tine_sum));

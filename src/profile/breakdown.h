@@ -61,6 +61,10 @@ tine_error *tine_breakdown_split(tine_breakdown *breakdown, const tine_branch_li
 tine_error *tine_breakdown_find(tine_breakdown *breakdown, uint32_t depth, uint64_t id,
                                 uint32_t *out);
 
+// Call it before asking for the sums of many branches, which can then share a pass over the
+// samples.
+tine_error *tine_breakdown_prepare(tine_breakdown *breakdown, const uint32_t *branches,
+                                   size_t count);
 // One self sum for each measure, then one total for each. They last as long as `breakdown`.
 const tine_sum *tine_breakdown_sums(tine_breakdown *breakdown, uint32_t branch);
 

@@ -32,8 +32,8 @@ tine_error *tine_breakdown_seed(tine_breakdown *b, const tine_branch_list *branc
     if (!parents.count)
         return NULL;
     TINE_AUTO_VEC tine_buckets buckets = {0};
-    TINE_AUTO_FREE uint32_t *owners = NULL;
-    tine_breakdown_gather(b, &parents, &buckets, &owners);
+    tine_breakdown_fetch(b, &parents, TINE_FETCH_STACKS, &buckets);
+    TINE_AUTO_FREE uint32_t *owners = tine_breakdown_assign(b, &parents, &buckets);
     size_t count = buckets.count;
     tine_error *err = tine_breakdown_check(s->buckets.count + count);
     if (err)

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     uint32_t parent;
     tine_point point;
-    uint64_t identity; // By the key of its level.
+    uint64_t identity; // By the key of its level; for a function, its `function_index`.
     uint64_t weight, self;
     bool has_children;
     tine_sum *sums;
@@ -28,7 +28,6 @@ typedef struct tine_breakdown_state {
     tine_query *query;
     tine_measure_index index;
     tine_arena arena;
-    tine_map children; // Of the levels of keys: by identity and parent.
 
     // The buckets of the branches below which frames start, each branch's in the stack order.
     tine_buckets buckets;
@@ -40,6 +39,12 @@ typedef struct tine_breakdown_state {
     uint32_t *function_buds; // By `function_index`, one above the bud; all 0 between splits.
 } tine_breakdown_state;
 
+// Whether the identity of a branch of `key`, which may be NULL, is its function.
+static inline bool tine_key_is_function(const tine_key *key)
+{
+    return !key || key->identity == tine_key_named("function")->identity;
+}
+
 // breakdown.c
 // Turns the buds into branches, and leaves none.
 tine_error *tine_breakdown_grow(tine_breakdown *b, const tine_key *key);
@@ -49,14 +54,24 @@ tine_error *tine_breakdown_check(size_t count);
 // Gives the root its sums, and its children if there is a key.
 tine_error *tine_breakdown_start(tine_breakdown *b);
 tine_error *tine_breakdown_split_by_key(tine_breakdown *b, const tine_branch_list *parents);
-// The buckets, by stack, that belong to any of `parents`, which are keys' branches of one depth.
-// *owners gets the branch of each, for the caller to free.
-void tine_breakdown_gather(tine_breakdown *b, const tine_branch_list *parents,
-                           tine_buckets *buckets, uint32_t **owners);
+// Keeps the buckets that belong to one of `branches`, and returns which for each, for the caller to
+// free. Here and below, `branches` are the root or those of one key.
+uint32_t *tine_breakdown_assign(tine_breakdown *b, const tine_branch_list *branches,
+                                tine_buckets *buckets);
+
+// breakdown_scope.c
+enum tine_fetch {
+    TINE_FETCH_CHILDREN, // By the next key too, and without a split by CPU.
+    TINE_FETCH_SUMS,
+    TINE_FETCH_STACKS,
+};
+// Gives the buckets of `branches`, and perhaps others.
+void tine_breakdown_fetch(tine_breakdown *b, const tine_branch_list *branches,
+                          enum tine_fetch purpose, tine_buckets *out);
 
 // breakdown_frames.c
-// Gives each of `parents`, as above, one strand: the empty stack, with all of its buckets.
-tine_error *tine_breakdown_seed(tine_breakdown *b, const tine_branch_list *parents);
+// Gives each of `branches` one strand: the empty stack, with all of its buckets.
+tine_error *tine_breakdown_seed(tine_breakdown *b, const tine_branch_list *branches);
 tine_error *tine_breakdown_split_by_frame(tine_breakdown *b, uint32_t parent);
 
 #endif

@@ -13,16 +13,27 @@ static uint32_t add_parts(tine_measures *measures, enum tine_measure_part part, 
     return (uint32_t)measures->count - count;
 }
 
-void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
-                       tine_measures *measures, tine_measure_index *index)
+unsigned tine_measures_details(const tine_query *query, const tine_grouping *grouping)
 {
-    const tine_result *result = query->result;
     unsigned details = grouping->splits_by_cpu ? TINE_BY_CPU : 0;
     for (size_t i = 0; i < grouping->count; i++)
         details |= grouping->keys[i]->details;
-    bool has_bands = grouping->splits_by_band && tine_result_has_utilization(result);
-    tine_query_sum(query, details | (has_bands ? TINE_BY_BAND : 0), buckets);
+    bool has_bands = grouping->splits_by_band && tine_result_has_utilization(query->result);
+    return details | (has_bands ? TINE_BY_BAND : 0);
+}
 
+void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
+                       tine_measures *measures, tine_measure_index *index)
+{
+    tine_query_sum(query, tine_measures_details(query, grouping), buckets);
+    tine_measures_lay_out(query, grouping, measures, index);
+}
+
+void tine_measures_lay_out(const tine_query *query, const tine_grouping *grouping,
+                           tine_measures *measures, tine_measure_index *index)
+{
+    const tine_result *result = query->result;
+    unsigned details = tine_measures_details(query, grouping);
     index->lead = result->main_event;
     bool is_about_waits = details & TINE_BY_OBJECT || query->wants_only_waits;
     if (is_about_waits && result->waits.events[TINE_WAIT_TIME].index)
@@ -51,7 +62,7 @@ void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_bu
     if (grouping->splits_by_kind && result->kinds.of_stack &&
         tine_result_is_cpu_time(result, result->main_event))
         index->first_kind = add_parts(measures, TINE_PART_KIND, TINE_TIME_KINDS);
-    if (has_bands)
+    if (details & TINE_BY_BAND)
         index->first_band = add_parts(measures, TINE_PART_BAND, TINE_BANDS);
     index->count = measures->count;
 }

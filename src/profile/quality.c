@@ -13,15 +13,29 @@ const tine_function *tine_result_function_at(const tine_result *result, tine_fra
 static void weigh_samples(tine_query *query, tine_quality *quality, uint64_t *stacks)
 {
     const tine_samples *samples = &query->trace->samples;
-    bool takes_all = !query->filters && !query->selection.begin && !query->selection.end;
     for (size_t i = 0; i < samples->count; i++) {
         tine_point point;
         if (samples->event[i] != query->result->main_event.index ||
-            !(takes_all || tine_query_sample(query, i, &point)))
+            !(query->filters ? tine_query_sample(query, i, &point)
+                             : tine_query_passes_context(query, i)))
             continue;
         quality->sample_count++;
         quality->stacks[samples->quality[i]] += samples->weight[i];
         stacks[samples->stack[i].index] += samples->weight[i];
+    }
+}
+
+static void weigh_cells(tine_query *query, tine_quality *quality, uint64_t *stacks)
+{
+    TINE_AUTO_FREE tine_sum *sums = tine_sum_cells(query);
+    for (size_t i = 0; i < query->index->cells.count; i++) {
+        tine_cell cell = query->index->cells.items[i];
+        if (cell.event != query->result->main_event.index ||
+            !tine_filters_pass_path(query, cell.path))
+            continue;
+        quality->sample_count += sums[i].samples;
+        quality->stacks[cell.quality] += sums[i].weight;
+        stacks[cell.stack.index] += sums[i].weight;
     }
 }
 
@@ -30,7 +44,7 @@ void tine_query_quality(tine_query *query, tine_quality *out)
     const tine_trace *trace = query->trace;
     *out = (tine_quality){.modules = tine_alloc(trace->modules.count, sizeof *out->modules)};
     TINE_AUTO_FREE uint64_t *stacks = tine_alloc(trace->stacks.count, sizeof *stacks);
-    weigh_samples(query, out, stacks);
+    (query->index ? weigh_cells : weigh_samples)(query, out, stacks);
 
     for (enum tine_stack_quality quality = 0; quality < TINE_STACK_QUALITIES; quality++) {
         out->sampled += out->stacks[quality];

@@ -39,6 +39,7 @@ void tine_query_free(tine_query *query)
     tine_critical_path_free(query->critical_path);
     tine_result_loops_free(query->loops);
     tine_bins_release(&query->steps);
+    tine_sample_index_free(query->index);
     tine_map_release(&query->loop_indexes);
     void *const arrays[] = {
         query->sites.items,

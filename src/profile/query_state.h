@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "profile/critical_path.h"
+#include "profile/sample_index.h"
 #include "profile/timeline.h"
 #include "profile/tree.h"
 #include "profile/utilization.h"
@@ -24,6 +25,13 @@ typedef struct {
 } tine_site_range;
 
 typedef struct tine_filters tine_filters;
+
+// What the caller of a sum will not look at. The sum may use this or not.
+typedef struct tine_scope {
+    const bool *threads, *cpus; // Which are wanted, if buckets tell them apart.
+    // A path that will do as well as `path`; the empty one if that is not wanted.
+    tine_path_id (*stand_in)(struct tine_scope *self, tine_path_id path);
+} tine_scope;
 
 struct tine_query {
     const tine_result *result;
@@ -59,6 +67,9 @@ struct tine_query {
     // The whole run in short steps, and the enum tine_band of each. Zeroed until needed.
     tine_bins steps;
     uint8_t *bands;
+
+    tine_sample_index *index; // May be NULL, as may `scope`.
+    tine_scope *scope;
 };
 
 // A small number, never 0, that is equal for equal arguments.

@@ -8,7 +8,8 @@
 tine_stack_order *tine_stack_order_new(tine_query *query)
 {
     TINE_AUTO_VEC tine_buckets buckets = {0};
-    tine_query_sum(query, 0, &buckets); // Makes the paths.
+    tine_query_index(query);
+    tine_waits_sum(query, 0, &buckets); // With the index, this makes all the paths.
     uint32_t paths = (uint32_t)query->paths.count;
     tine_paths_callstack(query, (tine_path_id){paths - 1});
     const tine_stack_node *nodes = query->callstacks.nodes.items;
@@ -32,7 +33,10 @@ tine_stack_order *tine_stack_order_new(tine_query *query)
 
     order->query = query;
     order->of_path = tine_alloc(paths, sizeof *order->of_path);
+    order->function_of_path = tine_alloc(paths, sizeof *order->function_of_path);
     for (uint32_t path = paths - 1; path > 0; path--) {
+        order->function_of_path[path] =
+            nodes[query->path_callstacks.items[path].index - 1].frame.index;
         order->of_path[path] = places[query->path_callstacks.items[path].index];
         stacks[order->of_path[path]].path.index = path;
     }
@@ -45,7 +49,10 @@ void tine_stack_order_free(tine_stack_order *order)
         return;
     TINE_RELEASE(&order->stacks);
     free(order->of_path);
+    free(order->function_of_path);
     TINE_RELEASE(&order->function_ids);
+    tine_map_release(&order->labels_by_key);
+    TINE_RELEASE(&order->labels);
     free(order);
 }
 

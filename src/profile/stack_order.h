@@ -3,6 +3,7 @@
 #ifndef TINE_PROFILE_STACK_ORDER_H
 #define TINE_PROFILE_STACK_ORDER_H
 
+#include "base/map.h"
 #include "profile/query.h"
 
 typedef struct {
@@ -15,11 +16,14 @@ typedef struct {
 typedef struct {
     tine_query *query;
     TINE_VEC(tine_ordered_stack) stacks; // The empty one is first.
-    uint32_t *of_path;
+    uint32_t *of_path, *function_of_path;
     TINE_VEC(uint64_t) function_ids; // By `function_index`; 0 until needed.
+    // The like for the values of other keys: by identity and key, one above a place in `labels`.
+    tine_map labels_by_key;
+    TINE_VEC(uint64_t) labels;
 } tine_stack_order;
 
-// Covers what `query`, which it borrows, selects now, and so any narrower selection later.
+// Borrows `query`, which selects everything now and may select less later, and speeds up its sums.
 TINE_NEVER_NULL tine_stack_order *tine_stack_order_new(tine_query *query);
 // Accepts NULL.
 void tine_stack_order_free(tine_stack_order *order);

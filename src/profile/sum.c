@@ -95,14 +95,13 @@ static void count_batch(counter *c, const tine_query *query, size_t first, unsig
     }
 }
 
-void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
+static void sum_by_hashing(tine_query *query, unsigned details, tine_buckets *out)
 {
     counter c = {0};
     TINE_EXTEND(&c.tallies, 1);
     if (details & TINE_BY_BAND)
         tine_query_find_steps(query);
-    bool takes_samples = !(details & TINE_BY_OBJECT);
-    for (size_t first = 0; takes_samples && first < query->trace->samples.count; first += BATCH) {
+    for (size_t first = 0; first < query->trace->samples.count; first += BATCH) {
         make_room(&c);
         count_batch(&c, query, first, details);
     }
@@ -122,7 +121,18 @@ void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
         if (tine_filters_pass_path(query, bucket.point.path))
             c.tallies.items[kept++].bucket = bucket;
     }
-    kept += takes_samples && tine_query_unsampled(query, &c.tallies.items[kept].bucket);
     *out = (tine_buckets){&c.tallies.items->bucket, kept, c.tallies.capacity};
+}
+
+void tine_query_sum(tine_query *query, unsigned details, tine_buckets *out)
+{
+    *out = (tine_buckets){0};
+    if (!(details & TINE_BY_OBJECT)) {
+        if (!tine_sum_indexed(query, details, out))
+            sum_by_hashing(query, details, out);
+        tine_bucket unsampled;
+        if (tine_query_unsampled(query, &unsampled))
+            TINE_PUSH(out, unsampled);
+    }
     tine_waits_sum(query, details, out);
 }

@@ -35,6 +35,10 @@ typedef struct {
 // Sums the samples with the details that `grouping` needs, and lays out its measures.
 void tine_measures_sum(tine_query *query, const tine_grouping *grouping, tine_buckets *buckets,
                        tine_measures *measures, tine_measure_index *index);
+// The two halves of that.
+unsigned tine_measures_details(const tine_query *query, const tine_grouping *grouping);
+void tine_measures_lay_out(const tine_query *query, const tine_grouping *grouping,
+                           tine_measures *measures, tine_measure_index *index);
 void tine_measures_add(const tine_measure_index *index, const tine_bucket *bucket, tine_sum *row);
 void tine_measure_index_release(tine_measure_index *index);
 #define TINE_AUTO_MEASURE_INDEX \

@@ -59,6 +59,7 @@ static void add_samples(const binner *b)
     const tine_samples *samples = &result->trace->samples;
     const tine_bins t = b->timeline;
     bool is_time = tine_result_is_cpu_time(result, result->main_event);
+    size_t bin = 0; // That of the last sample, which the next is likely to lie in too.
     for (size_t i = 0; i < samples->count; i++) {
         // What would fall outside the run stays at its edge, so that the bins add up to a table.
         uint64_t end = TINE_MIN(samples->time[i], result->trace->totals.elapsed);
@@ -67,7 +68,13 @@ static void add_samples(const binner *b)
             continue;
         tine_bin *lane = lane_for(b, samples->thread[i], samples->cpu[i]);
         unsigned kind = tine_time_kind_of(&result->kinds, samples->stack[i]);
-        add_span(&t, lane, kind, end - span, end);
+        uint64_t edge = t.begin + bin * t.bin_width;
+        if (end - span >= edge && end <= TINE_MIN(edge + t.bin_width, t.end)) {
+            add_to_bin(&lane[bin], kind, span);
+        } else {
+            add_span(&t, lane, kind, end - span, end);
+            bin = (size_t)((TINE_MIN(end, t.end - 1) - t.begin) / t.bin_width);
+        }
         if (span < samples->weight[i] && end - span >= t.begin) {
             uint64_t at = TINE_MIN(end - span, t.end - 1) - t.begin;
             add_to_bin(&lane[at / t.bin_width], kind, samples->weight[i] - span);

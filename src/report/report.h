@@ -2,6 +2,7 @@
 #ifndef TINE_REPORT_REPORT_H
 #define TINE_REPORT_REPORT_H
 
+#include "analysis/findings.h"
 #include "profile/keys.h"
 
 enum tine_report_format {
@@ -22,6 +23,13 @@ typedef struct {
     const char *columns; // A list, as typed.
     bool is_descending;
 } tine_sort;
+
+// What a summary finds in a whole run. A zeroed one is not known yet.
+typedef struct {
+    bool is_known;
+    tine_findings findings, causes; // `causes` are those of poor parallelism.
+} tine_run_findings;
+void tine_run_findings_release(tine_run_findings *run);
 
 // A zeroed request with a `name` and one of `dirs` asks for every default. It borrows its text.
 typedef struct {
@@ -48,10 +56,11 @@ typedef struct {
     size_t width;   // Text is fitted to this many terminal cells; with 0 nothing is cut.
     bool is_vtune;  // Layouts are VTune's to the letter.
 
-    bool uses_crlf;     // At the end of each line of CSV.
-    bool hides_issues;  // The summary gives no advice.
-    bool lists_outline; // Its JSON also has each item as people read it.
-    size_t bin_count;   // Of a timeline; 0 leaves it to the report.
+    bool uses_crlf;                   // At the end of each line of CSV.
+    bool hides_issues;                // The summary gives no advice.
+    tine_run_findings *kept_findings; // Spares later summaries of one result the work. May be NULL.
+    bool lists_outline;               // Its JSON also has each item as people read it.
+    size_t bin_count;                 // Of a timeline; 0 leaves it to the report.
 
     tine_progress *progress; // Gets what belongs on standard error. May be NULL.
     // Stands in for a `to` of NULL. Called once nothing but writing can fail, so that a mistyped

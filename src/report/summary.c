@@ -20,8 +20,8 @@ typedef struct {
     tine_table *functions;
     uint64_t unsampled; // What the filters keep of it.
     tine_quality quality;
-    tine_findings findings, causes; // `causes` are those of poor parallelism.
-    tine_parallelism parallelism;   // Of the whole run, if that has states.
+    tine_run_findings *run, own_run; // The first is the second, unless the request keeps them.
+    tine_parallelism parallelism;    // Of the whole run, if that has states.
     tine_parallel_summary parallel;
     tine_waits_summary waits;
 
@@ -30,12 +30,18 @@ typedef struct {
     tine_arena arena;
 } summary;
 
+void tine_run_findings_release(tine_run_findings *run)
+{
+    tine_findings_release(&run->findings);
+    tine_findings_release(&run->causes);
+    *run = (tine_run_findings){0};
+}
+
 static void summary_release(summary *s)
 {
     tine_table_free(s->functions);
     tine_quality_release(&s->quality);
-    tine_findings_release(&s->findings);
-    tine_findings_release(&s->causes);
+    tine_run_findings_release(&s->own_run);
     tine_parallelism_release(&s->parallelism);
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
@@ -61,7 +67,7 @@ static bool is_filtered(const summary *s)
 
 static void add_advice(summary *s, bool comes_first)
 {
-    TINE_EACH (finding, &s->findings.list)
+    TINE_EACH (finding, &s->run->findings.list)
         if (finding->comes_first == comes_first && !s->job->request->hides_issues)
             ADD(0, .advice = finding);
 }
@@ -71,9 +77,9 @@ static void add_causes(summary *s)
     if (!tine_parallelism_applies(s->result) || s->job->request->hides_issues)
         return;
     ADD(0, NULL, "Findings");
-    if (!s->causes.list.count)
+    if (!s->run->causes.list.count)
         ADD(1, NULL, "No cause of poor parallelism stands out.");
-    TINE_EACH (finding, &s->causes.list)
+    TINE_EACH (finding, &s->run->causes.list)
         ADD(0, .advice = finding);
 }
 
@@ -315,20 +321,25 @@ static void add_platform(summary *s)
 
 static void find_in(summary *s, tine_query *everything, const tine_quality *quality)
 {
-    tine_findings_of_result(s->result, quality, &s->findings);
+    tine_run_findings_release(s->run);
+    s->run->is_known = true;
+    tine_findings_of_result(s->result, quality, &s->run->findings);
     if (!tine_parallelism_applies(s->result))
         return;
     tine_parallelism_survey(everything, &s->parallelism);
-    tine_findings_of_parallelism(s->result, &s->parallelism, &s->causes);
+    tine_findings_of_parallelism(s->result, &s->parallelism, &s->run->causes);
 }
 
 // Advice is about the whole run, whatever the filters keep.
 static tine_error *find_issues(summary *s)
 {
+    s->run = s->job->request->kept_findings ? s->job->request->kept_findings : &s->own_run;
     if (!is_filtered(s)) {
         find_in(s, s->job->query, &s->quality);
         return NULL;
     }
+    if (s->run->is_known)
+        return NULL;
     TINE_AUTO(tine_query) everything = NULL;
     tine_error *err = tine_query_open(s->result, &(tine_selection){0}, NULL, &everything);
     if (err)

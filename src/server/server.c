@@ -326,3 +326,14 @@ void tine_server_answer(tine_server *server, const tine_request *request, tine_r
     TINE_RELEASE(&x.search.sources);
     tine_arena_release(&x.arena);
 }
+
+void tine_server_prepare(tine_server *server)
+{
+    if (!server->opened)
+        return;
+    TINE_AUTO_FREE char *name = tine_text_escaped(server->opened);
+    TINE_AUTO_FREE char *path = tine_format("/api/v1/results/%s", name);
+    tine_response response = {0};
+    tine_server_answer(server, &(tine_request){.method = "GET", path}, &response);
+    tine_response_release(&response);
+}

@@ -31,6 +31,9 @@ TINE_DEFINE_AUTO(tine_server)
 
 const char *tine_server_token(const tine_server *server);
 
+// Reads the result that was named, if one was, so that it is ready when a browser asks.
+void tine_server_prepare(tine_server *server);
+
 // It borrows its text, which is decoded. A header that is absent is NULL.
 typedef struct {
     const char *method, *path;

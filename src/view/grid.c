@@ -105,10 +105,14 @@ static tine_grid_row get_row(const tine_grid *grid, size_t row)
     const view *v = grid->source;
     const tine_branch *branch = branch_at(grid, row);
     const tine_sum *sums = tine_breakdown_sums(v->tree, v->rows[row]);
-    return (tine_grid_row){.point = branch->point,
-                           .self = sums,
-                           .total = sums + v->tree->measures.count,
-                           .depth = branch->depth - v->top};
+    return (tine_grid_row){
+        .point = branch->point, .self = sums, .total = sums + v->tree->measures.count};
+}
+
+static uint32_t get_depth(const tine_sheet *sheet, size_t row)
+{
+    const tine_grid *grid = sheet->source;
+    return branch_at(grid, row)->depth - ((const view *)grid->source)->top;
 }
 
 static tine_field get_name(const tine_grid *grid, const tine_grid_column *column, size_t row,
@@ -146,7 +150,7 @@ static void make_grid(view *v, tine_grid *grid)
                         .whole = tine_breakdown_sums(v->tree, 0) + v->tree->measures.count,
                         .row = get_row,
                         .source = v};
-    tine_grid_make_tree(grid);
+    grid->sheet.depth = get_depth;
     tine_grid_add(grid, title_of_names(v, &grid->sheet.arena),
                   TINE_COLUMN_KEY | TINE_COLUMN_INDENTED, (tine_grid_column){.get = get_name});
     if (kind == TINE_BREAKDOWN_BOTTOM_UP || kind == TINE_BREAKDOWN_TOTALS) {
@@ -170,11 +174,15 @@ static void make_grid(view *v, tine_grid *grid)
 
 static tine_error *sort_rows(view *v, tine_grid *grid, tine_branch_list *rows)
 {
+    const tine_report_request *request = &v->job->report_request;
     v->rows = rows->items;
     grid->sheet.row_count = rows->count;
+    tine_error *err = NULL;
+    TINE_EACH (sort, &request->sorts)
+        if (!err && strcmp(sort->columns, grid->sheet.columns.items->title) != 0)
+            err = tine_breakdown_prepare(v->tree, rows->items, rows->count);
     TINE_AUTO_LAYOUT layout = {0};
-    tine_error *err = tine_layout_make(&grid->sheet, &v->job->report_request, &layout);
-    if (err || !layout.rows)
+    if (err || (err = tine_layout_make(&grid->sheet, request, &layout)) || !layout.rows)
         return err;
     for (size_t i = 0; i < rows->count; i++)
         layout.rows[i] = rows->items[layout.rows[i]];
@@ -252,34 +260,45 @@ static tine_error *put_row_index(const view *v, const tine_branch_list *rows)
     return NULL;
 }
 
+// The units are those of the root, so that they are the same on every page.
+static void put_columns(view *v, tine_layout layout)
+{
+    const uint32_t *rows = v->rows;
+    v->rows = &(uint32_t){0};
+    layout.row_count = 1;
+    tine_json_columns(&v->job->printer, &layout);
+    v->rows = rows;
+}
+
 static tine_error *put_page(view *v, tine_grid *grid, const tine_branch_list *rows)
 {
     tine_view_job *job = v->job;
     tine_printer *printer = &job->printer;
     tine_report_request sorted = {.format = job->report_request.format};
-    v->rows = rows->items;
-    // The units of the columns come from the rows.
-    grid->sheet.row_count = sorted.format == TINE_FORMAT_CSV ? rows->count : rows->count > 0;
+    bool is_csv = sorted.format == TINE_FORMAT_CSV;
+    size_t offset = is_csv ? 0 : (size_t)TINE_MIN(tine_job_integer(job, "offset"), rows->count);
+    size_t count = is_csv ? rows->count
+                          : (size_t)TINE_MIN(tine_job_integer(job, "limit"), rows->count - offset);
+    v->rows = count ? rows->items + offset : NULL;
+    grid->sheet.row_count = count;
     TINE_AUTO_LAYOUT layout = {0};
-    tine_error *err = tine_layout_make(&grid->sheet, &sorted, &layout);
-    if (err)
+    tine_error *err = tine_breakdown_prepare(v->tree, v->rows, count);
+    if (err || (err = tine_layout_make(&grid->sheet, &sorted, &layout)))
         return err;
-    if (sorted.format == TINE_FORMAT_CSV) {
+    if (is_csv) {
         tine_csv_table(printer, &layout, TINE_EMPTY);
         return NULL;
     }
     tine_event_id lead = v->tree->plan.lead;
-    size_t offset = (size_t)TINE_MIN(tine_job_integer(job, "offset"), rows->count);
-    size_t count = (size_t)TINE_MIN(tine_job_integer(job, "limit"), rows->count - offset);
     tine_put_metric(job, lead);
     tine_json_pair(printer, "whole",
                    tine_grid_weight(job->report.result, lead, v->tree->branches.items->weight));
     tine_json_pair(printer, "row_count", TINE_ID(rows->count));
     tine_json_pair(printer, "offset", TINE_ID(offset));
-    tine_json_columns(printer, &layout);
+    put_columns(v, layout);
     tine_json_member(printer, "rows");
     tine_json_open(printer, '[');
-    for (size_t row = offset; row < offset + count; row++)
+    for (size_t row = 0; row < count; row++)
         put_row(v, &layout, row);
     tine_json_close(printer, ']');
     return put_row_index(v, rows);

@@ -43,6 +43,7 @@ tine_error *tine_view_report(tine_view_job *job, const char *name);
 // viewer.c
 
 const tine_result *tine_viewer_result(const tine_viewer *viewer);
+tine_run_findings *tine_viewer_findings(tine_viewer *viewer);
 // Lends an order whose query has `selection` until the next call.
 tine_error *tine_viewer_select(tine_viewer *viewer, const tine_selection *selection,
                                tine_progress *progress, tine_stack_order **out);

@@ -7,6 +7,7 @@
 static tine_error *write_summary(tine_view_job *job)
 {
     job->report_request.lists_outline = true;
+    job->report_request.kept_findings = tine_viewer_findings(job->viewer);
     return tine_view_report(job, "summary");
 }
 

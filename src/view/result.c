@@ -42,15 +42,17 @@ static tine_error *put_values(tine_view_job *job, const char *member, const char
 {
     tine_printer *printer = &job->printer;
     const tine_key *key = tine_key_named(name);
-    tine_breakdown_plan plan = {TINE_BREAKDOWN_TOP_DOWN, .grouping = {.keys = {key}, .count = 1}};
-    TINE_AUTO(tine_breakdown) tree = NULL;
-    tine_error *err = tine_breakdown_open(job->order, &plan, &tree);
+    tine_breakdown_plan plan = {TINE_BREAKDOWN_TOP_DOWN, .grouping = {.keys = {key}, .count = 1},
+                                .lead = job->report.result->main_event};
+    tine_kept_tree *kept = NULL;
+    tine_error *err = tine_viewer_tree(job->viewer, &plan, &kept);
     if (err)
         return err;
+    const tine_breakdown *tree = kept->breakdown;
     TINE_AUTO_STRINGS seen = {0};
     tine_json_member(printer, member);
     tine_json_open(printer, '[');
-    for (size_t i = 1; i < tree->branches.count; i++) {
+    for (size_t i = 1; i <= tree->branches.items->child_count; i++) {
         const tine_branch *branch = &tree->branches.items[i];
         const char *text = tine_branch_name(job->report.query, branch, &printer->scratch);
         size_t known = seen.texts.count;

@@ -27,6 +27,7 @@ struct tine_viewer {
     kept_order orders[ORDERS_KEPT];
     kept_tree trees[TREES_KEPT];
     tine_buffer selection; // The present one, as text.
+    tine_run_findings findings;
 };
 
 tine_viewer *tine_viewer_new(const tine_result *result)
@@ -63,12 +64,18 @@ void tine_viewer_free(tine_viewer *viewer)
     for (size_t i = 0; i < ORDERS_KEPT; i++)
         drop_order(viewer, &viewer->orders[i]);
     TINE_RELEASE(&viewer->selection);
+    tine_run_findings_release(&viewer->findings);
     free(viewer);
 }
 
 const tine_result *tine_viewer_result(const tine_viewer *viewer)
 {
     return viewer->result;
+}
+
+tine_run_findings *tine_viewer_findings(tine_viewer *viewer)
+{
+    return &viewer->findings;
 }
 
 #define MOVE_TO_FRONT(list, index)                           \

@@ -44,6 +44,7 @@ static tine_error *serve(const tine_cli *cli, tine_server *server)
                             "ssh -L %u:127.0.0.1:%u THIS_MACHINE",
                             unopened ? unopened->cause : "", unopened ? "; " : "", port, port);
     tine_console_status("whoever has the address can run programs as you; Ctrl-C stops serving");
+    tine_server_prepare(server);
     tine_listener_wait(listener);
     return NULL;
 }

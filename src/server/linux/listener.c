@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <microhttpd.h>
 #include <signal.h>
 #include <unistd.h>
@@ -19,7 +20,8 @@
 
 enum {
     CONNECTION_LIMIT = 128,
-    IDLE_SECONDS = 300
+    IDLE_SECONDS = 300,
+    KEPT_BLOCK = 16 << 20
 };
 
 struct tine_listener {
@@ -178,6 +180,11 @@ tine_error *tine_listener_open(tine_server *server, uint16_t port, tine_listener
     tine_error *err = load(l);
     if (err || (err = bind_loopback(l, &fd)))
         return err;
+
+    // A question takes tens of megabytes, and pages from the system would cost half of its time.
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 16 * KEPT_BLOCK);
 
     // One that is ignored, as under nohup, stays so.
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
