@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/parameter.h"
 #include "base/progress.h"
+#include "base/suggest.h"
 
 enum tine_exit {
     TINE_EXIT_FAILED = 1,
@@ -20,7 +21,7 @@ enum tine_exit {
 };
 
 // Borrowed strings.
-typedef TINE_VEC(const char *) tine_words;
+typedef tine_choices tine_words;
 
 typedef struct tine_command tine_command;
 

@@ -24,6 +24,7 @@ tine_error *tine_query_select(tine_query *query, const tine_selection *selection
                               tine_progress *progress)
 {
     tine_filters_free(TINE_TAKE(query->filters));
+    tine_critical_path_free(TINE_TAKE(query->critical_path));
     query->wants_only_waits = false;
     query->selection.begin = selection->begin;
     query->selection.end = selection->end;

@@ -47,6 +47,7 @@ typedef struct {
     const char *function;                 // Whose callers and callees to show.
     const char *source_object;            // "function=NAME"
     const tine_function *chosen_function; // Which of those called NAME. May be NULL.
+    uint32_t context_lines;               // Shown before and after the function.
     bool confines_sources;                // To the archive and `source_search_dirs`.
     bool uses_att_syntax;                 // In its assembly.
     TINE_VEC(const char *) search_dirs, source_search_dirs;

@@ -99,11 +99,13 @@ static tine_error *add_sources(const exporter *e, tine_buffer *to)
         const char *id = json_string_value(json_object_get(json_array_get(rows, i), "function"));
         if (!id)
             continue;
-        size_t start = to->count;
-        tine_buffer_printf(to, "%s\"%s\": ", kept ? ", " : "", id);
-        TINE_AUTO(tine_error) no_lines = ask(e, "source", TINE_CHOICES("function", id), to);
-        to->count = no_lines ? start : to->count;
-        kept += !no_lines;
+        text.count = 0;
+        if ((err = ask(e, "source", TINE_CHOICES("function", id), &text)))
+            return err;
+        json_auto_t *source = json_loads(tine_buffer_string(&text), JSON_DECODE_INT_AS_REAL, NULL);
+        if (json_array_size(json_object_get(source, "rows")))
+            tine_buffer_printf(to, "%s\"%s\": %s", kept++ ? ", " : "", id,
+                               tine_buffer_string(&text));
     }
     tine_buffer_puts(to, "}");
     return err;

@@ -4,6 +4,10 @@
 #include "view/job.h"
 #include "view/parameters.h"
 
+enum {
+    CONTEXT_LINES = 12
+};
+
 static tine_error *write_summary(tine_view_job *job)
 {
     job->report_request.lists_outline = true;
@@ -55,17 +59,39 @@ static void put_function(tine_view_job *job, const tine_function *function)
     tine_json_close(printer, '}');
 }
 
-static void put_no_rows(tine_view_job *job, const tine_function *function)
+// Code that cannot be shown is an ordinary state of a page, and no failure of its request.
+static void put_no_rows(tine_view_job *job, const char *cause, const char *remedy)
 {
-    static const char *const lists[] = {"columns", "rows"};
-    tine_progress_notice(&job->heard.progress, "no selected sample is in %s; widen the filters",
-                         function->name);
-    tine_json_open(&job->printer, '{');
-    for (size_t i = 0; i < TINE_COUNT(lists); i++) {
-        tine_json_member(&job->printer, lists[i]);
-        tine_json_open(&job->printer, '[');
-        tine_json_close(&job->printer, ']');
+    tine_printer *printer = &job->printer;
+    tine_json_open(printer, '{');
+    tine_json_texts(printer, "columns", NULL, 0);
+    tine_json_texts(printer, "rows", NULL, 0);
+    tine_json_member(printer, "unavailable");
+    tine_json_open(printer, '{');
+    tine_json_pair(printer, "cause", TINE_TEXT(cause));
+    tine_json_pair(printer, "remedy", remedy ? TINE_TEXT(remedy) : TINE_EMPTY);
+    tine_json_close(printer, '}');
+}
+
+// The report's own remedies name options of the command line.
+static void explain(tine_view_job *job, tine_site site, const tine_error *err)
+{
+    const tine_module *module =
+        &job->report.result->trace->modules.items[site.function->module.index];
+    const char *remedy = NULL;
+    if (!is_selected(job, site)) {
+        put_no_rows(
+            job, tine_arena_format(&job->arena, "no selected sample is in %s", site.function->name),
+            "widen the filters or the range of time");
+        return;
     }
+    if (module->kind == TINE_MODULE_DYNAMIC || tine_text_starts_with(err->cause, "cannot load"))
+        remedy = err->remedy;
+    else if (module->kind != TINE_MODULE_NAMED && !job->report_request.group_by.count)
+        remedy = "the symbols page says why, and how to get them";
+    else if (module->kind == TINE_MODULE_FILE)
+        remedy = "on the symbols page, add a folder that holds the build that was profiled";
+    put_no_rows(job, err->cause, remedy);
 }
 
 static tine_error *write_code(tine_view_job *job)
@@ -73,13 +99,20 @@ static tine_error *write_code(tine_view_job *job)
     tine_report_request *request = &job->report_request;
     const tine_result *result = job->report.result;
     tine_path_id path = {0};
-    tine_error *err = tine_view_function(job, &path);
-    if (err)
-        return err;
+    TINE_AUTO(tine_error) err = tine_view_function(job, &path);
+    bool is_json = request->format == TINE_FORMAT_JSON;
+    if (err && (!is_json || err->code != TINE_NOT_FOUND))
+        return TINE_TAKE(err);
+    if (err) {
+        put_no_rows(job, err->cause, err->remedy);
+        tine_json_pair(&job->printer, "function", TINE_EMPTY);
+        return NULL;
+    }
     tine_site site = tine_query_leaf(job->report.query, path);
     const tine_function *function =
         site.kind == TINE_SITE_LOOP ? tine_result_function_at(result, site.frame) : site.function;
     request->chosen_function = function;
+    request->context_lines = CONTEXT_LINES;
     request->source_object = tine_arena_format(&job->arena, "function=%s", function->full_name);
     request->uses_att_syntax = tine_job_integer(job, "asm-syntax");
     request->confines_sources = !tine_result_dir_is_local(result->dir);
@@ -88,14 +121,12 @@ static tine_error *write_code(tine_view_job *job)
     TINE_EACH (dir, &job->request->search.sources)
         TINE_PUSH(&request->source_search_dirs, *dir);
     err = tine_view_report(job, "hotspots");
-    if (request->format != TINE_FORMAT_JSON)
-        return err;
-    if (err && err->code == TINE_NOT_FOUND && !is_selected(job, site)) {
-        tine_error_free(TINE_TAKE(err));
-        put_no_rows(job, function);
-    }
+    if (!is_json || (err && err->code != TINE_NOT_FOUND && err->code != TINE_UNSUPPORTED))
+        return TINE_TAKE(err);
+    if (err)
+        explain(job, site, err);
     put_function(job, function);
-    return err;
+    return NULL;
 }
 
 static tine_error *write_assembly(tine_view_job *job)

@@ -102,8 +102,11 @@ tine_error *tine_view_plan(tine_view_job *job, const char *name, tine_stack_orde
         plan.kind = TINE_BREAKDOWN_TOP_DOWN;
     } else {
         tine_path_id path = {0};
-        if ((err = tine_view_function(job, &path)))
+        if ((err = tine_view_function(job, &path)) && err->code != TINE_NOT_FOUND)
             return err;
+        if (err) // The tree is then empty.
+            tine_progress_notice(&job->heard.progress, "%s; %s", err->cause, err->remedy);
+        tine_error_free(err);
         plan.kind = strcmp(name, "callers") == 0 ? TINE_BREAKDOWN_CALLERS : TINE_BREAKDOWN_CALLEES;
         plan.function = tine_query_leaf(order->query, path).function_index;
     }

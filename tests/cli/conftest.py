@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from gui_client import serve  # noqa: F401
 from harness import NOBODY, ROOT, WORKLOADS, Tine, need
 from noise import (pytest_collection_modifyitems, pytest_runtest_call,  # noqa: F401
                    pytest_runtest_makereport)

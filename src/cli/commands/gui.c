@@ -14,15 +14,6 @@ static const tine_parameter options[] = {
     {0},
 };
 
-static tine_error *split_words(tine_bytes text, tine_arena *arena, tine_choices *to)
-{
-    TINE_AUTO_VEC tine_words words = {0};
-    tine_error *err = tine_option_file_parse(text, arena, &words);
-    TINE_EACH (word, &words)
-        TINE_PUSH(to, *word);
-    return err;
-}
-
 static tine_error *serve(const tine_cli *cli, tine_server *server)
 {
     TINE_AUTO(tine_listener) listener = NULL;
@@ -51,13 +42,11 @@ static tine_error *serve(const tine_cli *cli, tine_server *server)
 
 static tine_error *run(tine_cli *cli)
 {
-    tine_finalize_options search = tine_cli_finalize_options(cli);
     tine_server_options settings = {
         .path = cli->operands.count ? cli->operands.items[0] : ".",
-        .search = {{search.search_dirs.items, search.search_dirs.count, 0},
-                   {search.source_search_dirs.items, search.source_search_dirs.count, 0}},
+        .search = {tine_cli_list(cli, "search-dir"), tine_cli_list(cli, "source-search-dir")},
         .target_options = tine_target_options,
-        .split_words = split_words,
+        .split_words = tine_option_file_parse,
     };
     TINE_AUTO(tine_server) server = NULL;
     tine_error *err = tine_server_open(&settings, &server);

@@ -201,6 +201,10 @@ static bool add_file(tine_listing *listing, const tine_subject *subject, tine_hi
     span all = {1, 0};
     if (strcmp(file.name, subject->function->file) == 0)
         all = function_span(subject, hits, count);
+    uint32_t context = subject->job->request->context_lines;
+    if (all.last)
+        all = (span){all.first > context ? all.first - context : 1,
+                     TINE_MAX(all.last, all.last + context)};
     load_file(subject, TINE_MAX(all.last, hits[count - 1]->site.line), &file);
     uint64_t next = all.first, last = TINE_MIN(all.last, file.lines.count);
     for (size_t i = 0, same; i < count; i += same) {
