@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-#define TOLERANCE 0.05 // Of the whole.
+#define TOLERANCE 0.12 // Of the whole. A crowded virtual machine has been 7% off.
+#define MOST_CUT 0.05
 #define REPORT_IT "send the log with a bug report"
 #define TRY_AGAIN "try again on a quieter machine; if it stays wrong, " REPORT_IT
 
@@ -75,7 +76,7 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
                           (double)TINE_WORKLOAD_MAJOR / TINE_SECOND,
                           (double)TINE_WORKLOAD_MINOR / TINE_SECOND, 100 * (1 - cut));
     if (fabs(major - TINE_WORKLOAD_MAJOR) > slack || fabs(minor - TINE_WORKLOAD_MINOR) > slack ||
-        cut > TOLERANCE) {
+        cut > MOST_CUT) {
         verdict->readiness = TINE_BROKEN;
         verdict->remedy = TRY_AGAIN;
     } else if (!(result->trace->totals.flags & TINE_TOTALS_KERNEL_SAMPLED) ||

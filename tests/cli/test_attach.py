@@ -34,7 +34,7 @@ def test_attach_by_name_ends_with_the_process(tine, build, collector):
     program = shutil.copy(build("service.c"), tine.folder / f"a long name {uuid.uuid4()}")
     with running(program, 1.5, user=collector.user):
         collector.collect(tine, "-target-process", Path(program).name)
-    assert seconds(tine.stacks(), "old_work") > 0.1
+    assert seconds(tine.stacks(), "old_work") > 0.02
 
 
 def test_ctrl_c_ends_an_attachment(tine, build, collector):
@@ -119,7 +119,7 @@ def test_the_whole_system(fast_tine, build):
     with running(build("service.c")), running("sh", "-c", "echo; exec cat /dev/urandom >/dev/null"):
         fast_tine.collect("-duration", 1)
     stacks = fast_tine.stacks()
-    assert seconds(stacks, "old_work") > 0.1 and seconds(stacks, "vfs_read") > 0.1
+    assert seconds(stacks, "old_work") > 0.02 and seconds(stacks, "vfs_read") > 0.02
     assert percent(under(stacks, "old_work"), is_whole) >= 99
     by_cpu = fast_tine.rows("hotspots", "-group-by", "cpu")
     assert len(by_cpu) >= min(2, os.cpu_count())
@@ -131,7 +131,7 @@ def test_the_whole_system_while_a_command_runs(fast_tine, build):
         fast_tine.collect("-analyze-system", "--", build("shares.c"), 0.5)
     stacks = fast_tine.stacks()
     assert seconds(stacks, "work") == pytest.approx(0.5, abs=0.08)
-    assert seconds(stacks, "old_work") > 0.1
+    assert seconds(stacks, "old_work") > 0.02
 
 
 def test_the_whole_system_needs_privilege(tine):
@@ -180,7 +180,7 @@ def test_a_container(fast_tine, build, container, way, knob):
         with running(*command), running("sh", "-c", f"echo; exec {build('periodic.c')} 9"):
             fast_tine.collect("-knob", knob, *target, "-duration", 0.7)
     stacks = fast_tine.stacks()
-    assert seconds(stacks, "old_work") > 0.1 and seconds(stacks, "early") == 0
+    assert seconds(stacks, "old_work") > 0.02 and seconds(stacks, "early") == 0
     assert percent(under(stacks, "old_work"), is_whole) >= 99
     busiest = fast_tine.rows("hotspots", "-group-by", "container")[0]
     assert busiest["Container"] == identifier

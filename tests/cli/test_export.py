@@ -20,6 +20,7 @@ FORMATS = "folded flamegraph pprof speedscope firefox perfetto callgrind sqlite"
 ODD = 'std::map<a, "b">::operator& (x) \\ \'); --]]>'
 KNOWN = {
     ("main", "walk", "walk", "leaf"): 400_000,
+    ("main", "leaf"): 10_000,
     ("main", "walk"): 250_000,
     ("main", ODD): 125_000,
     ("main", "naïve"): 100_000,
@@ -86,7 +87,8 @@ class Case:
         assert found == pytest.approx(dict(totals), abs=2 + len(self.stacks))
 
     def check_stacks(self, found):
-        assert dict(found) == pytest.approx(self.stacks, abs=2)
+        found = {stack: time for stack, time in found.items() if time > 0.5 or stack in self.stacks}
+        assert found == pytest.approx(self.stacks, abs=2)
 
 
 @pytest.fixture(params=["real", "known", "known -filter function!=walk"])

@@ -145,7 +145,7 @@ def kill_at(tine, collector, program, number, moment):
 def test_killing_tine_at_100_moments(fast_tine, build, name):
     chance, program = random.Random(name), build("phases.c")
     moments = [chance.uniform(0, 0.25) if i % 20 else chance.uniform(1, 1.5) for i in range(100)]
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(4) as pool:
         lacking = pool.map(
             lambda job: kill_at(fast_tine, Collector(name), program, *job), enumerate(moments))
         assert max(lacking) <= 1

@@ -89,9 +89,14 @@ static void write_slices(writer *w, const tine_moment *moment, uint64_t *end)
     uint64_t start = moment->time - TINE_MIN(moment->time, moment->weight);
     bool is_exact = tine_waits_has_event(&w->job->result->waits, w->job->events.items[0]);
     bool follows = start <= *end + (is_exact ? 0 : moment->weight / 2);
-    close_slices(w, follows ? shared_depth(w) : 0, *end);
+    size_t kept = follows ? shared_depth(w) : 0;
+    bool reopens = false;
+    for (size_t i = kept; i < w->open.count && kept < w->sites.count; i++)
+        reopens |= strcmp(label_of(w, w->open.items[i]), label_of(w, w->sites.items[kept])) == 0;
+    close_slices(w, kept, *end);
+    // Some readers take an end and a beginning of one name at one time for an empty slice.
     if (follows)
-        start = *end;
+        start = *end + reopens;
     while (w->open.count < w->sites.count) {
         write_edge(w, 'B', start, w->sites.items[w->open.count]);
         TINE_PUSH(&w->open, w->sites.items[w->open.count]);
