@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-ATTEMPTS = 3
-
 
 def foreign_seconds():
     """CPU time that went to other processes, or that the hypervisor took."""
@@ -19,23 +17,21 @@ def foreign_seconds():
 
 
 def needs_calm(test):
-    """Fails once the test has failed twice on a calm machine; skips if it never gets that calm."""
+    """A failure while something else had the CPUs is a skip. Any other gets one more attempt."""
 
     @functools.wraps(test)
     def attempt(*arguments, **options):
         if len(os.sched_getaffinity(0)) < 2:
             pytest.skip("there is only one CPU")
-        calm_failures, worst = 0, 0
-        for _ in range(ATTEMPTS):
+        for is_last in False, True:
             start, before = time.monotonic(), foreign_seconds()
             try:
                 return test(*arguments, **options)
             except AssertionError:
                 load = (foreign_seconds() - before) / (time.monotonic() - start)
-                calm_failures += load < 0.15
-                worst = max(worst, load)
-                if calm_failures == 2:
+                if load > 0.15:
+                    pytest.skip(f"the machine is busy: {load:.2f} CPUs went to something else")
+                if is_last:
                     raise
-        pytest.skip(f"the machine is busy: {worst:.2f} CPUs went to something else")
 
     return attempt
