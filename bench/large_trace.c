@@ -87,7 +87,8 @@ int main(int argc, char **argv)
         return 1;
     tine_sample sample = {
         .weight = PERIOD,
-        .event = tine_writer_event(writer, &(tine_event){"cpu-clock", TINE_UNIT_NANOSECONDS, PERIOD}),
+        .event =
+            tine_writer_event(writer, &(tine_event){"cpu-clock", TINE_UNIT_NANOSECONDS, PERIOD}),
     };
     write_machine(writer);
     write_code(writer, frames);
@@ -107,6 +108,7 @@ int main(int argc, char **argv)
         if (i % (CPUS * 1000) == 0 && tine_writer_flush(writer))
             return 1;
     }
-    tine_writer_totals(writer, &(tine_totals){.elapsed = sample.time, .ending = TINE_ENDING_EXITED});
+    tine_writer_totals(writer,
+                       &(tine_totals){.elapsed = sample.time, .ending = TINE_ENDING_EXITED});
     return tine_writer_flush(writer) != NULL;
 }

@@ -66,7 +66,7 @@ tine_error *tine_breakdown_find(tine_breakdown *breakdown, uint32_t depth, uint6
 tine_error *tine_breakdown_prepare(tine_breakdown *breakdown, const uint32_t *branches,
                                    size_t count);
 // One self sum for each measure, then one total for each. They last as long as `breakdown`.
-const tine_sum *tine_breakdown_sums(tine_breakdown *breakdown, uint32_t branch);
+const tine_sum *tine_breakdown_sums(tine_breakdown *breakdown, uint32_t index);
 
 // One call stack of a branch, with a path that looks like it.
 typedef struct {
@@ -77,7 +77,7 @@ typedef struct {
 typedef TINE_VEC(tine_branch_stack) tine_branch_stacks;
 
 // Appends the stacks that make up the branch's total of the lead event, in the stack order.
-tine_error *tine_breakdown_stacks(tine_breakdown *breakdown, uint32_t branch,
+tine_error *tine_breakdown_stacks(tine_breakdown *breakdown, uint32_t index,
                                   tine_branch_stacks *to);
 
 #endif

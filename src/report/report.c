@@ -138,7 +138,7 @@ static tine_error *run(const tine_report_request *request, tine_query *open, FIL
     tine_report_job job = {
         .request = request, .grouping.splits_by_cpu = request->splits_by_cpu, .to = to};
     tine_error *err = tine_report_find(request->name, &report);
-    if (err || (err = check_abilities(report, request)))
+    if (!report || (err = check_abilities(report, request)))
         return err;
     TINE_EACH (list, &request->group_by) {
         // A source view has keys of its own.

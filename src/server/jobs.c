@@ -41,7 +41,7 @@ static void remove_if_empty(const char *dir)
     TINE_AUTO_TEXT_LIST names = {0};
     TINE_AUTO(tine_error) err = tine_folder_list(dir, &names);
     if (!err && !names.count)
-        err = tine_folder_remove(dir);
+        tine_error_free(tine_folder_remove(dir));
 }
 
 static bool has_ended(job *j, int *status)

@@ -205,11 +205,13 @@ static tine_error *hold(tine_project *project, const char *dir, tine_viewer **ou
         }
         held = each->last_use < held->last_use ? each : held;
     }
+    tine_error *err = tine_folder_refuse_links(dir); // Each time: the stamp omits the archive.
+    if (err)
+        return err;
     TINE_AUTO_FREE char *stamp = stamp_of(dir);
     if (!held->stamp || strcmp(held->stamp, stamp) != 0) {
         let_go(held);
-        tine_error *err = tine_folder_refuse_links(dir);
-        if (err || (err = tine_result_open(dir, &held->result)))
+        if ((err = tine_result_open(dir, &held->result)))
             return err;
         held->stamp = TINE_TAKE(stamp);
         held->viewer = tine_viewer_new(held->result);

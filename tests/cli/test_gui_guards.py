@@ -64,7 +64,7 @@ def test_the_page_can_run_only_its_own_script(serve):
         assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
         assert response.headers["X-Content-Type-Options"] == "nosniff"
         assert response.headers["Referrer-Policy"] == "no-referrer"
-        assert not any(name.startswith(("Access-Control", "Set-Cookie")) for name in response.headers)
+        assert not re.search("Access-Control|Set-Cookie", str(response.headers))
 
 
 def first_line(gui, *parts):
@@ -93,7 +93,8 @@ def test_a_request_has_a_size_limit(serve, user):
 
 def test_the_token_is_on_no_command_line(serve, user, folder):
     opener = folder / "xdg-open"
-    opener.write_text(f'#!/bin/sh\ncd {folder}; echo "$@" > new; /usr/bin/env >> new; /bin/mv new given\n')
+    opener.write_text(f'#!/bin/sh\ncd {folder}; echo "$@" > new; /usr/bin/env >> new\n'
+                      "/bin/mv new given\n")
     opener.chmod(0o755)
     gui = serve(user=user, opens=True, env={"DISPLAY": ":9", "PATH": str(folder)})
     deadline = time.monotonic() + 60

@@ -1,3 +1,4 @@
+#include "base/os/file.h"
 #include "server/linux/spawn.h"
 #include "server/system.h"
 
@@ -68,7 +69,10 @@ tine_error *tine_child_start(const char *folder, const tine_choices *arguments, 
     TINE_PUSH(&words, NULL);
     TINE_AUTO_FREE tine_child *child = TINE_NEW(tine_child);
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    int failure = tine_spawn("/proc/self/exe", words.items, folder, ends[1], &child->pid);
+    // By the link, it would be called "exe". That must do if the program has since been replaced.
+    TINE_AUTO_FREE char *program = tine_path_absolute("/proc/self/exe");
+    int failure =
+        tine_spawn(program ? program : "/proc/self/exe", words.items, folder, ends[1], &child->pid);
     close(ends[1]);
     if (failure) {
         close(ends[0]);
