@@ -245,6 +245,6 @@ export interface Moment {
 }
 
 export interface Listing extends Sheet {
-  unavailable?: { cause: string } | null;
-  function: { name: string; full_name: string; module: string; file: string | null };
+  unavailable?: { cause: string; remedy: string | null };
+  function: { name: string; full_name: string; module: string; file: string | null } | null;
 }

@@ -32,7 +32,8 @@ export function useAnswer<Data>(route: string | null, query: Query = {}, pollMs 
   const isAsking = useRef(false);
   const isCurrent = route === null || last.key === key;
 
-  useEffect(() => {
+  // Before the browser draws, so that the server works meanwhile.
+  useLayoutEffect(() => {
     if (route === null || isAsking.current || (isCurrent && !isDue)) return;
     isAsking.current = true;
     const settle = (outcome: { data: Data } | { failure: Failure }): void => {

@@ -3,6 +3,7 @@ import {
   type CSSProperties,
   type HTMLAttributes,
   type KeyboardEvent,
+  memo,
   type ReactElement,
   type ReactNode,
   useEffect,
@@ -16,7 +17,7 @@ import { type Action, asksForMenu, openMenu } from "../widgets/menu";
 import { useVirtual } from "../widgets/virtual";
 import { Header, type Sorting } from "./header";
 
-const [HEADER_HEIGHT, SPARE_ROWS] = [34, 6];
+const [HEADER_HEIGHT, ROW_HEIGHT, SPARE_ROWS] = [34, 24, 6];
 
 export interface GridColumn<Row> {
   title: string;
@@ -46,18 +47,77 @@ export interface GridProps<Row> {
   actions?: (row: Row) => Action[];
   /** Returns whether it used the key. */
   onKey?: (key: string, row: Row) => boolean;
+  /** Newer rows are on their way. */
+  isBusy?: boolean;
   onCopy: () => void;
   onScroll?: (first: number) => void;
   sorting?: Sorting;
 }
 
-export function Grid<Row>(props: GridProps<Row>): ReactElement {
-  const { columns, rowCount, rowAt, cursor, onCursor, actions, onScroll, rowHeight = 24 } = props;
-  const { scroller, first, end, contentHeight, topOf, reveal } = useVirtual(
-    rowCount,
-    rowHeight,
-    HEADER_HEIGHT,
+function PlainRow<Row>(props: {
+  grid: GridProps<Row>;
+  id: string;
+  index: number;
+  top: number;
+}): ReactElement {
+  const { grid, id, index, top } = props;
+  const { columns, rowAt, cursor, onCursor, actions, rowHeight = ROW_HEIGHT } = grid;
+  const row = rowAt(index);
+  const own = row && grid.rowProps?.(row, index);
+  return (
+    <div
+      id={id}
+      role="row"
+      aria-rowindex={index + 2}
+      aria-selected={index === cursor}
+      {...own}
+      className={classes("row", index % 2 === 1 && "odd", !row && "absent", own?.className)}
+      style={{ ...own?.style, top, height: rowHeight }}
+      onPointerDown={() => onCursor(index)}
+      onDoubleClick={() => row && actions?.(row)[0]?.run()}
+      onContextMenu={(event) => {
+        if (!row || !actions) return;
+        event.preventDefault();
+        openMenu({ x: event.clientX, y: event.clientY }, actions(row));
+      }}
+    >
+      {row &&
+        columns.map((column) => (
+          <div
+            key={column.title}
+            role="gridcell"
+            className={classes("cell", column.isNumber && "number", column.className)}
+          >
+            {column.cell(row, index)}
+          </div>
+        ))}
+    </div>
   );
+}
+
+// Scrolling then draws only the rows that come into view.
+const GridRow = memo(PlainRow) as typeof PlainRow;
+
+export function Grid<Row>(props: GridProps<Row>): ReactElement {
+  const {
+    columns,
+    rowCount,
+    rowAt,
+    cursor,
+    onCursor,
+    actions,
+    onScroll,
+    rowHeight = ROW_HEIGHT,
+  } = props;
+  const {
+    scroller,
+    width: room,
+    first,
+    end,
+    contentHeight,
+    topOf,
+    reveal,
+  } = useVirtual(rowCount, rowHeight, HEADER_HEIGHT);
   const [widths, setWidths] = useState(new Map<string, number>());
   const id = useId();
   useLayoutEffect(() => {
@@ -87,59 +147,23 @@ export function Grid<Row>(props: GridProps<Row>): ReactElement {
     event.preventDefault();
   }
 
-  function drawRow(index: number): ReactElement {
-    const row = rowAt(index);
-    const own = row && props.rowProps?.(row, index);
-    return (
-      <div
-        key={index}
-        id={`${id}${index}`}
-        role="row"
-        aria-rowindex={index + 2}
-        aria-selected={index === cursor}
-        {...own}
-        className={classes("row", index % 2 === 1 && "odd", !row && "absent", own?.className)}
-        style={{ ...own?.style, top: topOf(index), height: rowHeight }}
-        onPointerDown={() => onCursor(index)}
-        onDoubleClick={() => row && actions?.(row)[0]?.run()}
-        onContextMenu={(event) => {
-          if (!row || !actions) return;
-          event.preventDefault();
-          openMenu({ x: event.clientX, y: event.clientY }, actions(row));
-        }}
-      >
-        {row &&
-          columns.map((column) => (
-            <div
-              key={column.title}
-              role="gridcell"
-              className={classes("cell", column.isNumber && "number", column.className)}
-            >
-              {column.cell(row, index)}
-            </div>
-          ))}
-      </div>
-    );
-  }
-
   const tracks = columns.map(({ title, width, grows }) =>
     grows && !widths.has(title) ? `minmax(${width}px, 1fr)` : `${widths.get(title) ?? width}px`,
   );
-  const layout = {
-    "--tracks": tracks.join(" "),
-    minWidth: columns.reduce((sum, { title, width }) => sum + (widths.get(title) ?? width), 0),
-  } as CSSProperties;
+  const minWidth = columns.reduce((sum, { title, width }) => sum + (widths.get(title) ?? width), 0);
+  const layout = { "--tracks": tracks.join(" "), minWidth } as CSSProperties;
   const from = Math.max(0, first - SPARE_ROWS);
   const to = Math.min(rowCount, end + SPARE_ROWS);
   const hasCursor = cursor !== null && cursor >= from && cursor < to;
   return (
     <div
       ref={scroller}
-      className={classes("grid", props.className)}
+      className={classes("grid", minWidth > room && "wide", props.className)}
       role={props.role ?? "grid"}
       tabIndex={0}
       data-main
       aria-label={props.label}
+      aria-busy={props.isBusy}
       aria-rowcount={rowCount + 1}
       aria-activedescendant={hasCursor ? `${id}${cursor}` : undefined}
       onKeyDown={onKeyDown}
@@ -152,7 +176,15 @@ export function Grid<Row>(props: GridProps<Row>): ReactElement {
           onResize={(title, width) => setWidths(new Map(widths).set(title, width))}
         />
         <div className="rows" role="rowgroup" style={{ height: contentHeight }}>
-          {Array.from({ length: Math.max(0, to - from) }, (_, at) => drawRow(from + at))}
+          {Array.from({ length: Math.max(0, to - from) }, (_, at) => from + at).map((index) => (
+            <GridRow
+              key={index}
+              grid={props}
+              id={`${id}${index}`}
+              index={index}
+              top={topOf(index)}
+            />
+          ))}
         </div>
       </div>
     </div>

@@ -96,6 +96,7 @@ export function TreeGrid(props: {
               "aria-expanded": row.has_children ? row.is_open : undefined,
             }
       }
+      isBusy={!tree.answer.isCurrent}
       cursor={tree.cursor}
       subject={tree.subject}
       onCursor={tree.moveTo}

@@ -10,7 +10,7 @@ import { copy } from "../widgets/toast";
 import { type Sorting, sortingOf, sortQuery } from "./header";
 
 // A page reaches at least this far on either side of the rows in view.
-const STRIDE = 100;
+const STRIDE = 64;
 
 export interface TreeState {
   answer: Answer<Tree>;

@@ -1,7 +1,7 @@
 // Chooses the samples that every view counts, and how their stacks are shown.
-import type { ReactElement } from "react";
+import { type ReactElement, useMemo } from "react";
 
-import type { Choice, Result } from "../api/types";
+import type { Result } from "../api/types";
 import { addFilter, clearFilters, go, isFiltered, removeFilter, usePlace } from "../state/place";
 import { rangeOf, rangeText } from "../timeline/range";
 import { Button, type Options, Select, Spacer, Toggle } from "../widgets/controls";
@@ -50,24 +50,31 @@ export function FilterBar({ result }: { result: Result }): ReactElement {
   const place = usePlace();
   const filters = place.getAll("filter");
   const range = rangeOf(place, "time-filter", result.duration ?? 0);
-  const lists: [string, Choice[]][] = [
-    ["Process", result.processes],
-    ["Thread", result.threads],
-    ["Module", result.modules],
-  ];
+  const lists = useMemo(
+    () =>
+      Object.entries({
+        Process: result.processes,
+        Thread: result.threads,
+        Module: result.modules,
+      }).map(([label, choices]): [string, Options] => [
+        label,
+        [["", "All"], ...choices.map(({ filter, name }) => [filter, name] as const)],
+      ]),
+    [result],
+  );
   const hasPath = result.has_waits;
-  const chosen = lists.map(([, choices]) =>
-    filters.find((filter) => choices.some((choice) => choice.filter === filter)),
+  const chosen = lists.map(([, options]) =>
+    filters.find((filter) => options.some(([each]) => each === filter)),
   );
   return (
     <div className="toolbar filter-bar" role="group" aria-label="Filters">
-      {lists.map(([label, choices], index) => (
+      {lists.map(([label, options], index) => (
         <Select
           key={label}
           label={label}
           isSet={chosen[index] !== undefined}
           value={chosen[index] ?? ""}
-          options={[["", "All"], ...choices.map(({ filter, name }) => [filter, name] as const)]}
+          options={options}
           onChange={(filter) =>
             go({ filter: filters.filter((each) => each !== chosen[index]).concat(filter || []) })
           }

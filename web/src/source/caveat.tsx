@@ -1,9 +1,11 @@
-// Says why a source file's text is absent or doubtful, and offers the cure.
+// Says why a function's code is absent or doubtful, and offers the cure.
 import type { ReactElement } from "react";
 
-import type { Fields, Project } from "../api/types";
+import type { Fields, Listing, Project } from "../api/types";
 import { AddFolder } from "../project/search_folders";
-import { Note } from "../widgets/states";
+import { viewPlace } from "../state/place";
+import { Link } from "../widgets/controls";
+import { Empty, Note, Prose } from "../widgets/states";
 
 const CAVEATS: Record<string, string | undefined> = {
   changed: "has changed since the run, so its lines may not be those that were measured.",
@@ -37,5 +39,24 @@ export function Caveat({
         )}
       </div>
     </Note>
+  );
+}
+
+export function Unavailable({ what, listing }: { what: string; listing: Listing }): ReactElement {
+  const { cause, remedy } = listing.unavailable ?? {};
+  return (
+    <Empty title={`There is no ${what}`}>
+      {[cause, remedy].map(
+        (text) =>
+          text && (
+            <p key={text}>
+              <Prose text={`${text}.`} />
+            </p>
+          ),
+      )}
+      <Link to={viewPlace("symbols")} className="button plain">
+        Symbols
+      </Link>
+    </Empty>
   );
 }

@@ -8,16 +8,16 @@ import { useAnswer } from "../api/use_answer";
 import { percent } from "../format";
 import { CopyCsv } from "../grid/columns";
 import { nameOf } from "../grid/tree_grid";
-import { adjust, go, pick, selectionOf, usePlace, viewPlace } from "../state/place";
+import { adjust, go, pick, selectionOf, usePlace } from "../state/place";
 import { usePreference } from "../state/preferences";
 import { Metric } from "../views/choosers";
 import type { ViewProps } from "../views/view";
-import { Button, Link, Segments, Select, Spacer, Toggle } from "../widgets/controls";
+import { Button, Segments, Select, Spacer, Toggle } from "../widgets/controls";
 import { Split } from "../widgets/split";
-import { Empty, Failed, NoSamples, Prose, StatusLine } from "../widgets/states";
+import { Failed, NoSamples, StatusLine } from "../widgets/states";
 import { copy } from "../widgets/toast";
 import { useKeys } from "../widgets/use_keys";
-import { Caveat } from "./caveat";
+import { Caveat, Unavailable } from "./caveat";
 import { OpenInEditor } from "./editor";
 import { AssemblyGrid, byHeat, isSameLine, SourceGrid } from "./listings";
 
@@ -119,14 +119,7 @@ function Listings(
             {hasLines && <CopyCsv onCopy={copySource} />}
           </div>
           {source.failure && <Failed failure={source.failure} />}
-          {source.data && !hasLines && (
-            <Empty title="This function has no source lines">
-              <p>
-                Build it with <code>-g</code>, or see <Link to={viewPlace("symbols")}>Symbols</Link>{" "}
-                for how to get its debug information.
-              </p>
-            </Empty>
-          )}
+          {source.data && !hasLines && <Unavailable what="source" listing={source.data} />}
           {source.data && hasLines && (
             <>
               <Caveat rows={lines} project={props.project} />
@@ -158,15 +151,7 @@ function Listings(
               <CopyCsv onCopy={copyAssembly} />
             </div>
             {assembly.failure && <Failed failure={assembly.failure} />}
-            {assembly.data?.unavailable && (
-              <Empty title="There is no assembly">
-                <p>
-                  <Prose text={`${assembly.data.unavailable.cause}.`} /> See{" "}
-                  <Link to={viewPlace("symbols")}>Symbols</Link> for where its binary was looked
-                  for.
-                </p>
-              </Empty>
-            )}
+            {assembly.data?.unavailable && <Unavailable what="assembly" listing={assembly.data} />}
             {assembly.data && !assembly.data.unavailable && (
               <AssemblyGrid
                 key={String(assembly.query.function)}

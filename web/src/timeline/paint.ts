@@ -26,10 +26,11 @@ function fillBins(
   heightOf: (bin: number) => number,
 ): void {
   const x = scaleOf(width, window);
+  const density = devicePixelRatio;
   // On whole pixels of the screen, or a seam would show between steps.
   const edge = (bin: number): number => {
     const time = timeline.begin + ((timeline.end - timeline.begin) * bin) / timeline.bins;
-    return Math.round(x(time) * devicePixelRatio) / devicePixelRatio;
+    return Math.round(x(time) * density) / density;
   };
   for (let bin = 0, end = 1; bin < timeline.bins; bin = end++) {
     const height = heightOf(bin);
@@ -92,16 +93,21 @@ export function paintOverview(easel: Easel, window: Range, timeline: Timeline | 
  * A lane's states are stacked. Each layer gives the percentage of a bin that it reaches up to, and
  * is painted over the one before. Its name is that of a variable of the style sheet.
  */
-function layersOf(lane: Lane): [name: string, reach: (bin: number) => number][] {
+type Layer = [name: string, reach: (bin: number) => number];
+
+function layersOf(lane: Lane): Layer[] {
   const at = (shares: number[] | null, bin: number): number => shares?.[bin] ?? 0;
   const onCpu = (bin: number): number => at(lane.on_cpu, bin);
   const ready = (bin: number): number => onCpu(bin) + at(lane.ready, bin);
   const waiting = (bin: number): number => ready(bin) + at(lane.waiting, bin);
-  return [
+  const switches: Layer[] = [
     ["idle", waiting],
     ["waiting", (bin) => waiting(bin) - at(lane.idle, bin)],
     ["ready", ready],
     ["on-cpu", onCpu],
+  ];
+  return [
+    ...(lane.on_cpu ? switches : []),
     ["running", (bin) => at(lane.running, bin)],
     ["spinning", (bin) => at(lane.spinning, bin)],
   ];
@@ -118,7 +124,7 @@ function paintLane(easel: Easel, window: Range, timeline: Timeline, lane: Lane, 
   }
   const x = scaleOf(width, window);
   context.fillStyle = style("time-sample");
-  for (const time of lane.samples ?? []) context.fillRect(x(time) - 0.5, base + 1, 1, 3);
+  for (const time of lane.samples ?? []) context.fillRect(Math.floor(x(time)), base + 1, 1, 3);
 }
 
 function paintWakeups(easel: Easel, window: Range, timeline: Timeline, offset: number): void {

@@ -1,4 +1,4 @@
-import type { ButtonHTMLAttributes, ReactElement, ReactNode } from "react";
+import { type ButtonHTMLAttributes, type ReactElement, type ReactNode, useMemo } from "react";
 
 import { classes } from "../format";
 import { addressOf, adjust, usePlace, visit } from "../state/place";
@@ -63,6 +63,15 @@ export function Select(
   props: ChoiceProps & { hidesLabel?: boolean; isSet?: boolean },
 ): ReactElement {
   const { label, value, options } = props;
+  const items = useMemo(
+    () =>
+      options.map(([each, text], index) => (
+        <option key={index} value={each}>
+          {text}
+        </option>
+      )),
+    [options],
+  );
   const chosen = options.find(([each]) => each === value);
   return (
     <label className={classes("select", props.isSet && "set")}>
@@ -70,11 +79,8 @@ export function Select(
       <span className="select-value">{chosen?.[1] ?? value}</span>
       <Icon name="down" />
       <select aria-label={label} value={value} onChange={(e) => props.onChange(e.target.value)}>
-        {(chosen ? options : [[value, value], ...options]).map(([each, text], index) => (
-          <option key={index} value={each}>
-            {text}
-          </option>
-        ))}
+        {!chosen && <option>{value}</option>}
+        {items}
       </select>
     </label>
   );
