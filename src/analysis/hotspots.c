@@ -35,7 +35,7 @@ static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress,
     tine_sampling_fill_plan(setup, plan);
     plan->skip_stacks |= detail == DETAIL_NO_STACKS;
     if (tine_analysis_knob(setup, "enable-context-switches").integer)
-        plan->waits = TINE_WAITS_BEST;
+        plan->waits = TINE_WAITS_AUTO;
     plan->wants_hardware = strcmp(tine_analysis_knob(setup, "sampling-mode").text, "hw") == 0;
     if (plan->wants_hardware)
         tine_progress_notice(progress, "warning: sampling-mode=hw: this version samples CPU time "

@@ -1,12 +1,13 @@
 #include "analysis/sampling.h"
 
+// The choices of `wait-stacks` are in the order of their enumeration.
 static const tine_parameter knobs[] = {
     TINE_SAMPLING_KNOBS,
     {.name = "wait-stacks",
      .kind = TINE_PARAMETER_CHOICE,
-     .choices = TINE_CHOICES("auto", "polled"),
-     .help = "auto takes a stack at every switch and wake-up where privilege allows; polled only "
-             "looks at blocked threads now and then, which costs the target less",
+     .choices = TINE_CHOICES("polled", "auto", "always"),
+     .help = "polled looks at blocked threads now and then; always takes a stack at every switch "
+             "and wake-up, where privilege allows; auto does too, unless switches come very fast",
      .fallback = "auto"},
     {.name = "sampling-and-waits",
      .kind = TINE_PARAMETER_CHOICE,
@@ -21,8 +22,7 @@ static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress,
 {
     (void)progress;
     tine_sampling_fill_plan(setup, plan);
-    plan->waits =
-        tine_analysis_knob(setup, "wait-stacks").integer ? TINE_WAITS_POLLED : TINE_WAITS_BEST;
+    plan->waits = TINE_WAITS_POLLED + (unsigned)tine_analysis_knob(setup, "wait-stacks").integer;
 }
 
 const tine_analysis tine_analysis_threading = {

@@ -29,7 +29,8 @@ enum tine_sampling_scope {
 enum tine_wait_detail {
     TINE_WAITS_NONE,
     TINE_WAITS_POLLED, // Stacks from a look at blocked threads now and then.
-    TINE_WAITS_BEST,   // With privilege, a stack at each switch and at each wake-up.
+    TINE_WAITS_AUTO,   // As the next, except while switches come so fast that it would cost much.
+    TINE_WAITS_ALWAYS, // With privilege, a stack at each switch and at each wake-up.
 };
 
 // A zeroed plan asks for every default. It borrows its text.

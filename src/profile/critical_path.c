@@ -1,14 +1,29 @@
 #include "profile/critical_path.h"
 
+static const tine_note *note_on_wakers(const tine_result *result)
+{
+    TINE_EACH (note, &result->trace->notes)
+        if (strstr(note->text, "who woke whom") && *note->remedy)
+            return note;
+    return NULL;
+}
+
+void tine_result_warn_of_wakers(const tine_result *result, tine_progress *progress)
+{
+    const tine_note *note = note_on_wakers(result);
+    if (note)
+        tine_progress_notice(progress, "%s; %s", note->text, note->remedy);
+}
+
 tine_error *tine_result_check_wakers(const tine_result *result)
 {
     tine_error *err = tine_result_check_waits(result);
     if (err || result->waits.has_wakers)
         return err;
     err = tine_error_new(TINE_NOT_FOUND, "%s does not say who woke whom", result->dir);
-    TINE_EACH (note, &result->trace->notes)
-        if (strstr(note->text, "who woke whom") && *note->remedy)
-            return tine_error_remedy(err, "%s", note->remedy);
+    const tine_note *note = note_on_wakers(result);
+    if (note)
+        return tine_error_remedy(err, "%s", note->remedy);
     return tine_error_remedy(err, "use the perf collector as root, with "
                                   "wait-stacks=auto: sudo tine -collect threading -- PROGRAM");
 }

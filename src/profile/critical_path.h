@@ -23,6 +23,9 @@ typedef struct {
 // NULL if the result says who woke whom; else why not, and what would.
 tine_error *tine_result_check_wakers(const tine_result *result);
 
+// Says so if wakers are missing for a part of the run. Accepts a NULL `progress`.
+void tine_result_warn_of_wakers(const tine_result *result, tine_progress *progress);
+
 // Walks back from the thread that ends last, and crosses at each wait to the thread that ended it.
 // The caller owns the path.
 tine_critical_path *tine_critical_path_find(const tine_result *result);

@@ -83,6 +83,7 @@ static tine_error *write_critical_path(const tine_report_job *job)
     tine_error *err = tine_critical_table_make(job, &grouping, &path);
     if (err)
         return err;
+    tine_result_warn_of_wakers(job->result, job->request->progress);
     tine_report_job on_path = *job;
     on_path.query = path.query;
     TINE_AUTO_GRID grid = {.sheet.row_count = path.table->rows.count,

@@ -83,7 +83,9 @@ static void add_wakeup(tine_sheet *sheet, tine_query *query, const tine_wakeup_s
         sheet, (tine_field[]){
                    is_known ? key_field(sheet, query, "thread", &sum->waker)
                             : TINE_TEXT(sum->is_interrupt ? "[Interrupt]" : "[Outside the target]"),
-                   !is_known ? TINE_EMPTY : sum->is_exit ? TINE_TEXT("[Exit]") : program_function(sheet, query, sum->waker),
+                   !is_known      ? TINE_EMPTY
+                   : sum->is_exit ? TINE_TEXT("[Exit]")
+                                  : program_function(sheet, query, sum->waker),
                    key_field(sheet, query, "thread", &sum->woken),
                    program_function(sheet, query, sum->woken),
                    key_field(sheet, query, "sync-obj", &sum->woken),
@@ -115,6 +117,7 @@ static tine_error *write_wakeups(const tine_report_job *job)
     TINE_AUTO_SHEET sheet = {0};
     for (size_t i = 0; i < TINE_COUNT(columns); i++)
         tine_sheet_column(&sheet, columns[i].title, columns[i].flags);
+    tine_result_warn_of_wakers(job->result, job->request->progress);
     TINE_AUTO_VEC tine_wakeup_sums sums = {0};
     tine_query_wakeups(job->query, &sums);
     TINE_EACH (sum, &sums)

@@ -31,6 +31,8 @@ OBJECTS = {
     "wait_join": ("Join", "Join"),
 }
 BUILDS = {"O2": (), "O0": ("-O0",), "frame-pointers": ("-fno-omit-frame-pointer",)}
+# Or else another program's switches could turn the stacks off.
+ALWAYS = ("-knob", "wait-stacks=always")
 STATES = ("Running Time", "Inactive Time", "Wait Time", "Unknown Time")
 
 
@@ -163,7 +165,7 @@ def stored(stage, release_program, build):
     folder = stage / "stored-waits"
     folder.mkdir()
     program = shutil.copy(build("waits.c"), folder)
-    run = subprocess.run([release_program, "collect", "threading", "--", program, "10000", "2"],
+    run = subprocess.run([release_program, "collect", "threading", *ALWAYS, "--", program, "10000", "2"],
                          cwd=folder, capture_output=True, text=True, check=True)
     os.remove(program)
     return folder / "r000tr", timed_waits(run.stdout)
@@ -237,7 +239,7 @@ def test_wakers_are_found_from_inside_a_pid_namespace_without_tracefs(tine, buil
     need_root()
     need("unshare")
     hide = 'mount -t tmpfs none /sys/kernel && exec "$@"'
-    tine.run("collect", "threading", "--", build("waits.c"), 10000, 1,
+    tine.run("collect", "threading", *ALWAYS, "--", build("waits.c"), 10000, 1,
              wrapper=["unshare", "-mpf", "--mount-proc", "sh", "-c", hide, "sh"])
     check_wakers(tine)
 
@@ -261,7 +263,7 @@ def test_the_critical_path_follows_the_work_that_the_end_waited_for(fast_tine, b
     need_root()
 
     def check():
-        fast_tine.run("collect", "threading", "--", build("crowd.c"), "chain")
+        fast_tine.run("collect", "threading", *ALWAYS, "--", build("crowd.c"), "chain")
         rows = fast_tine.rows("critical-path", "-group-by", "callstack")
         assert total(within(rows, "first_stage"), "CPU Time") == pytest.approx(0.3, rel=0.1)
         assert total(within(rows, "second_stage"), "CPU Time") == pytest.approx(0.15, rel=0.1)
@@ -311,6 +313,17 @@ def test_lost_switches_are_counted_and_their_time_is_in_no_state(fast_tine, buil
     assert 2 * kept + quality["lost_switches"] >= 590000
     assert quality["lost_switches"] > 10000 and quality["unknown_time"] > 0.01
     assert total(fast_tine.rows("waits", "-filter", "sync-obj-type=pipe")) > 0.2
+
+
+def test_a_storm_of_switches_is_spared_its_stacks_and_the_reports_say_so(fast_tine, build):
+    need_root()
+    fast_tine.run("collect", "threading", "--", build("crowd.c"), "storm")
+    said = fast_tine.run("report", "wakeups", status=None).stderr
+    assert "wait-stacks=always" in said
+    summary = fast_tine.json("summary")
+    assert summary["wait_count"] > 100000 or summary["data_quality"]["lost_switches"]
+    assert total(fast_tine.rows("waits", "-filter", "sync-obj-type=semaphore")) \
+        > 0.8 * summary["wait_time"]
 
 
 def test_the_vtune_command_lines_and_the_hotspots_knob(fast_tine, build):

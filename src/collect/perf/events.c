@@ -148,14 +148,14 @@ static void describe_wait_events(const tine_job *job, tine_perf_events *events)
 
     // A switch happens in the kernel, so only those who may sample the kernel get one there.
     events->has_wait_stacks =
-        job->plan->waits == TINE_WAITS_BEST && !events->sampler.exclude_kernel;
+        job->plan->waits >= TINE_WAITS_AUTO && !events->sampler.exclude_kernel;
     if (!events->has_wait_stacks)
         return;
     *stacker = *switcher;
     stacker->config = PERF_COUNT_SW_CONTEXT_SWITCHES;
     stacker->sample_period = stacker->disabled = 1;
     stacker->exclude_kernel = stacker->context_switch = stacker->sample_id_all = 0;
-    stacker->enable_on_exec = events->sampler.enable_on_exec;
+    stacker->enable_on_exec = 0;
     stacker->sample_type |=
         PERF_SAMPLE_REGS_USER | (job->plan->skip_stacks ? 0 : PERF_SAMPLE_STACK_USER);
     stacker->sample_regs_user = events->sampler.sample_regs_user;
@@ -169,7 +169,7 @@ static void describe_wait_events(const tine_job *job, tine_perf_events *events)
     waker->type = PERF_TYPE_TRACEPOINT;
     waker->config = events->tracepoints.sched_waking;
     waker->sample_type |= PERF_SAMPLE_RAW;
-    waker->inherit = waker->enable_on_exec = 0;
+    waker->inherit = 0;
     // Closing a tracepoint takes tens of milliseconds, so the one that is tried stays open.
     int fd = open_event(waker, -1, (int)events->cpus.items[0].number);
     if (fd < 0) {
@@ -356,7 +356,6 @@ tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
     if ((err = size_rings(job, out)))
         return err;
     int errnum = out->is_cpu_wide ? add_events(out, -1) : 0;
-    out->waker.disabled = !out->sampler.enable_on_exec; // It has no task whose exec it could await.
     TINE_EACH (cpu, &out->cpus)
         if (!errnum && out->has_wakers)
             errnum = add_event(&out->waker, -1, cpu, &cpu->wait_stacks, &out->stackers);
@@ -388,17 +387,24 @@ tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
     return NULL;
 }
 
+static void enable(const tine_perf_events *events, const tine_descriptors *which, bool is_enabled)
+{
+    // Twice, for a thread that was being cloned the first time and copied the old state.
+    for (int round = events->is_cpu_wide; round < 2; round++)
+        TINE_EACH (fd, which)
+            ioctl(*fd, is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void tine_perf_events_enable(tine_perf_events *events, bool is_enabled)
 {
-    unsigned long request = is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
-    events->sampler.disabled = events->stacker.disabled = !is_enabled;
-    // Twice, for a thread that was being cloned the first time and copied the old state.
-    for (int round = events->is_cpu_wide; round < 2; round++) {
-        TINE_EACH (fd, &events->samplers)
-            ioctl(*fd, request, 0);
-        TINE_EACH (fd, &events->stackers)
-            ioctl(*fd, request, 0);
-    }
+    events->sampler.disabled = !is_enabled;
+    enable(events, &events->samplers, is_enabled);
+}
+
+void tine_perf_events_enable_stacks(tine_perf_events *events, bool is_enabled)
+{
+    events->stacker.disabled = !is_enabled;
+    enable(events, &events->stackers, is_enabled);
 }
 
 void tine_perf_events_pin(tine_perf_events *events, uint32_t tid)

@@ -47,6 +47,8 @@ void tine_perf_events_release(tine_perf_events *events);
 tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid);
 
 void tine_perf_events_enable(tine_perf_events *events, bool is_enabled);
+// The same for the stacks at switches and wake-ups. The switches themselves are always recorded.
+void tine_perf_events_enable_stacks(tine_perf_events *events, bool is_enabled);
 
 // On a switch between tasks whose events were all inherited alike, older kernels swap the two
 // sets of events, and a parent's half-run timer then dies with a short-lived child. One event that

@@ -22,6 +22,7 @@ struct tine_switch_lane {
     tine_perf_cpu *cpu;
     uint64_t heads[2];
     tine_switch last;
+    uint64_t departures;
 };
 
 void tine_switch_log_init(tine_switch_log *log, tine_changes *changes)
@@ -105,6 +106,7 @@ static void read_switch(tine_switch_log *log, struct tine_switch_lane *lane,
         (event.thread.index != lane->last.thread.index || event.kind != lane->last.kind))
         add(log, event);
     lane->last = event;
+    lane->departures += event.kind != TINE_SWITCH_IN;
 }
 
 static void unwind(tine_switch_log *log, const tine_task_thread *thread, tine_capture *capture,
@@ -239,6 +241,16 @@ uint64_t tine_switch_log_read(tine_switch_log *log)
     pthread_rwlock_unlock(&log->changes->lock);
     TINE_SORT(&log->pending, by_time);
     return now;
+}
+
+uint64_t tine_switch_log_take_busiest(tine_switch_log *log)
+{
+    uint64_t most = 0;
+    TINE_EACH (lane, &log->lanes) {
+        most = TINE_MAX(most, lane->departures);
+        lane->departures = 0;
+    }
+    return most;
 }
 
 void tine_switch_log_drop(tine_switch_log *log, size_t count)

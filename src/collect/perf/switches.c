@@ -14,11 +14,15 @@
 #define SHORTEST_TURN (200 * TINE_MICROSECOND)
 #define LONGEST_TURN (10 * TINE_MILLISECOND)
 #define REVIEW_INTERVAL (50 * TINE_MILLISECOND)
+#define GAUGE_INTERVAL (10 * TINE_MILLISECOND)
+#define AFTER_A_STORM (200 * TINE_MILLISECOND)
 #define FIRST_PID_NAMESPACE 0xeffffffcu // The inode of the kernel's own.
 enum {
     MOST_OPEN_FILES = 128,
     ACCOUNTS_IN_A_REVIEW = 64,
-    HASTE = 3
+    HASTE = 3,
+    // Switches a second on one CPU. The two stacks of each take up to 15 µs in a virtual machine.
+    STORM = 25000
 };
 
 struct tine_switches {
@@ -31,6 +35,8 @@ struct tine_switches {
     uint64_t interval, turn;
     bool is_hurried; // Many waits are ending unseen.
     size_t next_account;
+    uint64_t gauged_at, stormy_until;
+    bool takes_stacks;
     tine_placement placement;
 };
 
@@ -137,6 +143,36 @@ static void review(tine_switches *s, bool is_paused)
     }
 }
 
+static void take_stacks(tine_switches *s, bool is_wanted)
+{
+    tine_changes *changes = s->log.changes;
+    if (is_wanted == s->takes_stacks || !changes->events->has_wait_stacks)
+        return;
+    s->takes_stacks = is_wanted;
+    pthread_rwlock_rdlock(&changes->lock);
+    tine_perf_events_enable_stacks(changes->events, is_wanted);
+    pthread_rwlock_unlock(&changes->lock);
+}
+
+static void gauge_storm(tine_switches *s, uint64_t now)
+{
+    if (now < s->gauged_at + GAUGE_INTERVAL || !s->log.changes->events->has_wait_stacks ||
+        s->job->plan->waits == TINE_WAITS_ALWAYS)
+        return;
+    uint64_t rate = tine_switch_log_take_busiest(&s->log) * TINE_SECOND / (now - s->gauged_at);
+    s->gauged_at = now;
+    if (rate < STORM)
+        return;
+    if (!s->stormy_until)
+        tine_writer_note(
+            s->job->writer,
+            &(tine_note){
+                "For part of the run a CPU made over 25,000 switches a second. To spare the "
+                "target, who woke whom was not recorded then, and stacks were polled",
+                "add -knob wait-stacks=always, which may slow it severalfold"});
+    s->stormy_until = now + AFTER_A_STORM;
+}
+
 static uint64_t catch_up(tine_switches *s, uint64_t limit)
 {
     uint64_t horizon = tine_switch_log_read(&s->log);
@@ -179,6 +215,8 @@ static void *run(void *argument)
             review(s, is_paused);
             review_at = now + REVIEW_INTERVAL;
         }
+        gauge_storm(s, now);
+        take_stacks(s, !is_paused && now >= s->stormy_until);
         if (!is_paused)
             look_at_blocked(s);
         for (size_t i = 0; now >= s->placement.review_at && i < s->tracker.tracks.count; i++) {
@@ -191,6 +229,7 @@ static void *run(void *argument)
     uint64_t end = atomic_load(&job->end);
     catch_up(s, job->origin + end);
     tine_tracker_flush(&s->tracker, false);
+    take_stacks(s, false);
     return NULL;
 }
 
@@ -219,6 +258,8 @@ tine_error *tine_switches_start(tine_changes *changes, tine_switches **out)
         if (cpu->wait_stacks.page)
             TINE_PUSH(&s->watched, (struct pollfd){cpu->wait_stacks.fd, POLLIN, 0});
     }
+    s->gauged_at = s->job->origin;
+    take_stacks(s, !tine_schedule_is_paused(&s->job->schedule, 0));
     int errnum = s->watched.items[0].fd < 0 ? EMFILE : pthread_create(&s->thread, NULL, run, s);
     if (errnum) {
         destroy(s);
