@@ -8,13 +8,23 @@
 
 #define LONGEST_SHORT_WAIT (4 * TINE_MILLISECOND)
 enum {
-    LEVELS = 3,
     NEIGHBOURS = 3, // On each side in time, of which one lends.
-    LEAST_LENDERS = 2
+    FURTHEST_LANDMARK = 4
+};
+
+// What two waits must share, from the most telling to the least.
+enum level {
+    SAME_BEFORE, // Their length, and the last wait that was seen, as many waits back.
+    SAME_AFTER,
+    SAME_WORK, // Their length closely, and that of the run before.
+    SAME_LENGTH,
+    SIMILAR_LENGTH,
+    LEVELS
 };
 
 typedef struct {
-    uint32_t likeness, index;
+    uint64_t likeness;
+    uint32_t index;
 } lender;
 typedef TINE_VEC(lender) lenders;
 
@@ -26,15 +36,55 @@ static uint32_t magnitude(const tine_thread_interval *interval, unsigned bits)
     return top << bits | (uint32_t)(length >> (top - bits) & ((1u << bits) - 1));
 }
 
-// Waits are alike if this is equal. The work that came before tells much about a wait too.
-static uint32_t likeness(const tine_thread_interval *life, size_t index, unsigned level)
+static bool is_unseen(const tine_thread_interval *interval)
 {
+    return interval->state == TINE_STATE_BLOCKED && !interval->stack.index &&
+           !interval->object.index;
+}
+
+static bool was_seen(const tine_thread_interval *interval)
+{
+    return interval->state == TINE_STATE_BLOCKED && !is_unseen(interval) &&
+           !(interval->flags & TINE_INTERVAL_BORROWED);
+}
+
+// The nearest wait that was seen in one direction, and how far it is; 0 if none is near.
+static uint64_t find_landmark(tine_thread_life life, size_t index, ptrdiff_t step)
+{
+    unsigned distance = 0;
+    for (size_t looks = 0; looks < 8 * FURTHEST_LANDMARK && distance < FURTHEST_LANDMARK; looks++) {
+        index += (size_t)step;
+        if (index >= life.count)
+            break;
+        const tine_thread_interval *other = &life.items[index];
+        distance += other->state == TINE_STATE_BLOCKED;
+        if (was_seen(other))
+            return (uint64_t)other->stack.index << 8 | distance;
+    }
+    return 0;
+}
+
+// Waits are alike if this is equal and not 0.
+static uint64_t likeness(tine_thread_life life, size_t index, enum level level)
+{
+    const tine_thread_interval *wait = &life.items[index];
     // A sampled piece that was not seen is a sum of short waits.
-    if (life[index].flags & TINE_INTERVAL_SAMPLED)
-        return life[index].stack.index && life[index].end - life[index].start > LONGEST_SHORT_WAIT;
-    if (level == 0)
-        return magnitude(&life[index], 1) << 8 | (index ? magnitude(&life[index - 1], 0) : 0);
-    return level == 1 ? magnitude(&life[index], 0) : magnitude(&life[index], 0) / 3;
+    if (wait->flags & TINE_INTERVAL_SAMPLED)
+        return level == SIMILAR_LENGTH &&
+               (!wait->stack.index || wait->end - wait->start <= LONGEST_SHORT_WAIT);
+    uint64_t landmark =
+        level > SAME_AFTER ? 0 : find_landmark(life, index, level == SAME_AFTER ? 1 : -1);
+    switch (level) {
+    case SAME_BEFORE:
+    case SAME_AFTER:
+        return landmark ? landmark << 8 | magnitude(wait, 0) : 0;
+    case SAME_WORK:
+        return magnitude(wait, 1) << 8 | (index ? magnitude(wait - 1, 0) : 0);
+    case SAME_LENGTH:
+        return magnitude(wait, 0);
+    default:
+        return magnitude(wait, 0) / 3;
+    }
 }
 
 static int by_likeness(const void *left, const void *right)
@@ -65,12 +115,6 @@ static const lender *choose(const lenders *all, lender wanted, size_t least)
     return end - first >= least ? &all->items[first + (chance * (end - first) >> 32)] : NULL;
 }
 
-static bool is_unseen(const tine_thread_interval *interval)
-{
-    return interval->state == TINE_STATE_BLOCKED && !interval->stack.index &&
-           !interval->object.index;
-}
-
 static void lend(tine_thread_interval *to, const tine_thread_interval *from)
 {
     to->stack = from->stack;
@@ -84,18 +128,19 @@ static void borrow_within_thread(tine_thread_interval *life, size_t count, lende
     size_t unseen = 0;
     for (size_t i = 0; i < count; i++)
         unseen += is_unseen(&life[i]);
-    for (unsigned level = 0; level < LEVELS && unseen; level++) {
+    tine_thread_life view = {life, count};
+    for (enum level level = 0; level < LEVELS && unseen; level++) {
         all->count = 0;
-        for (uint32_t i = 0; i < count; i++)
-            if (life[i].state == TINE_STATE_BLOCKED && !is_unseen(&life[i]) &&
-                !(life[i].flags & TINE_INTERVAL_BORROWED))
-                TINE_PUSH(all, (lender){likeness(life, i, level), i});
+        for (uint32_t i = 0; i < count; i++) {
+            lender offered = {was_seen(&life[i]) ? likeness(view, i, level) : 0, i};
+            if (offered.likeness)
+                TINE_PUSH(all, offered);
+        }
         TINE_SORT(all, by_likeness);
         for (uint32_t i = 0; i < count && all->count; i++) {
+            lender wanted = {is_unseen(&life[i]) ? likeness(view, i, level) : 0, i};
             const lender *chosen =
-                is_unseen(&life[i])
-                    ? choose(all, (lender){likeness(life, i, level), i}, level ? 1 : LEAST_LENDERS)
-                    : NULL;
+                wanted.likeness ? choose(all, wanted, level < SAME_LENGTH ? 2 : 1) : NULL;
             if (chosen)
                 lend(&life[i], &life[chosen->index]);
             unseen -= chosen != NULL;
