@@ -38,21 +38,35 @@ static const struct {
     {"LockAcquire", TINE_OBJECT_MUTEX},
 };
 
+// A template's arguments name types that the function need have nothing to do with. Rust also puts
+// brackets around the type whose function it is, which stays.
+static void strip_arguments(const char *function, char *to, size_t size)
+{
+    size_t depth = 0, count = 0;
+    for (const char *at = function + (*function == '<'); *at && count + 1 < size; at++) {
+        if (*at == '<')
+            depth++;
+        else if (*at == '>')
+            depth -= depth > 0;
+        else if (!depth)
+            to[count++] = *at;
+    }
+    to[count] = '\0';
+}
+
 static enum tine_object_kind kind_told_by(const char *function)
 {
-    // A template's arguments name types that the function need have nothing to do with.
-    const char *arguments = function + strcspn(function, "<");
-    for (size_t i = 0; i < TINE_COUNT(tellers); i++) {
-        const char *found = strstr(function, tellers[i].part);
-        if (found && found < arguments)
+    char plain[256];
+    strip_arguments(function, plain, sizeof plain);
+    for (size_t i = 0; i < TINE_COUNT(tellers); i++)
+        if (strstr(plain, tellers[i].part))
             return tellers[i].kind;
-    }
     return TINE_OBJECT_UNKNOWN;
 }
 
 bool tine_function_is_of_language(const tine_function *function)
 {
-    static const char *const spaces[] = {"std::", "__", "core::", "<std::", "runtime.", "syscall"};
+    static const char *const spaces[] = {"std::", "__", "core::", "<std::", "<core::", "<alloc::", "runtime.", "syscall"};
     for (size_t i = 0; i < TINE_COUNT(spaces); i++)
         if (tine_text_starts_with(function->name, spaces[i]))
             return true;

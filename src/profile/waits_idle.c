@@ -65,7 +65,7 @@ static bool is_idle(const judge *j, const tine_thread_interval *wait, bool is_ma
 {
     enum tine_object_kind kind = kind_of(j, wait);
     tine_wait_clues clues = j->clues[wait->stack.index];
-    if (kind == TINE_OBJECT_JOIN || kind == TINE_OBJECT_CHILD || kind == TINE_OBJECT_SIGNAL)
+    if (kind == TINE_OBJECT_JOIN || kind == TINE_OBJECT_CHILD || kind == TINE_OBJECT_SIGNAL || kind == TINE_OBJECT_KERNEL)
         return true;
     // A runtime's worker with none of the program on its stack is between pieces of work.
     if (clues.is_in_runtime)

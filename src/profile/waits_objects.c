@@ -24,6 +24,7 @@ const char *tine_object_kind_name(enum tine_object_kind kind)
         [TINE_OBJECT_SIGNAL] = "Signal",
         [TINE_OBJECT_FAULT] = "Page Fault or Stop",
         [TINE_OBJECT_CALL] = "System Call",
+        [TINE_OBJECT_KERNEL] = "Kernel Thread",
     };
     return names[kind];
 }

@@ -20,6 +20,9 @@ def test_a_stored_result_reports_what_it_did_when_it_was_made(tine, stored):
     lines = tine.rows("hotspots", "-group-by", "function,source-line")
     assert [[row["Function"], row["Source Line"], row["CPU Time"]] for row in lines] \
         == expected["lines"]
+    for report, rows in expected.get("reports", {}).items():
+        now = tine.rows(report)
+        assert [{title: row[title] for title in rows[0]} for row in now] == rows
 
 
 def test_the_present_version_is_among_them(tine):

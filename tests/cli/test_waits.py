@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import NOBODY, need
+from harness import NOBODY, WORKLOADS, need
 from profiles import Collector, need_root, running, seconds, truth
 
 # The objects that the functions of waits.c wait on: a name, or the start of one, and a type.
@@ -350,6 +350,22 @@ def test_xz_waits_for_its_input_and_then_for_its_workers(fast_tine, user):
     assert total(workers) > 0.1
     quality = fast_tine.json("summary")["data_quality"]
     assert quality["wait_stacks_unknown_percent"] + quality["wait_stacks_truncated_percent"] < 5
+
+
+def test_a_rust_mutex_has_its_name_and_is_no_idle_pool(fast_tine):
+    need("rustc")
+    subprocess.run(["rustc", "-g", "-O", WORKLOADS / "locks.rs"], cwd=fast_tine.folder, check=True)
+    fast_tine.run("collect", "threading", "./locks")
+    row = fast_tine.rows("waits", "-filter", "sync-obj=locks::TOTAL")[0]
+    assert (row["Object Type"], row["Wait Impact"]) == ("Mutex", "delay") and total([row]) > 0.08
+
+
+def test_the_whole_system_has_its_waits(fast_tine, build):
+    need_root()
+    with running(build("crowd.c"), "service", stdin=subprocess.PIPE) as target:
+        fast_tine.run("collect", "threading", "-analyze-system", "-duration", 0.5)
+    parked = fast_tine.rows("waits", "-filter", "sync-obj=parked_lock", "-filter", f"pid={target.pid}")
+    assert total(parked) == pytest.approx(fast_tine.json("summary")["elapsed_time"], abs=0.01)
 
 
 def test_an_idle_redis_delays_nothing(fast_tine, collector):

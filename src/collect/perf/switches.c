@@ -66,6 +66,8 @@ static void look_at(tine_switches *s, tine_track *track)
     const tine_task_thread *thread = tine_tasks_thread(log->changes->tasks, track->tid, time);
     tine_look look;
     track->wants_look = false;
+    if (thread && !thread->process->space.present.count && s->job->target.kind == TINE_TARGET_SYSTEM)
+        track->open.object = tine_objects_kernel(&log->objects);
     if (!thread || !read_call(s, track, &look))
         return;
     if (track->stack.place == tine_switch_place(look.sp, look.pc))

@@ -41,6 +41,11 @@ static tine_object_id find_named(tine_objects *objects, enum tine_object_kind ki
     return id;
 }
 
+tine_object_id tine_objects_kernel(tine_objects *objects)
+{
+    return find_named(objects, TINE_OBJECT_KERNEL, (tine_process_id){0}, "");
+}
+
 // A module's data lies above its code.
 static void place_in_module(tine_objects *objects, const tine_space *space, enum tine_arch arch,
                             tine_wait_object *object)
@@ -76,7 +81,7 @@ static tine_object_id find_futex(tine_objects *objects, const tine_task_thread *
     if (id.index)
         return id;
     bool is_mutex = command == FUTEX_LOCK_PI || command == LOCK_PI_2 ||
-                    (command == FUTEX_WAIT && value == CONTENDED);
+                    (value == CONTENDED && !(operation & FUTEX_CLOCK_REALTIME));
     // glibc waits in this way for a semaphore too, and leaves no frame of sem_wait to say so.
     bool is_like_semaphore =
         command == FUTEX_WAIT_BITSET && operation & FUTEX_CLOCK_REALTIME && !value;

@@ -22,6 +22,9 @@ void tine_objects_release(tine_objects *objects);
 tine_object_id tine_objects_find(tine_objects *objects, const tine_task_thread *thread,
                                  const tine_system_call *call);
 
+// For the waits of a thread that has no user side.
+tine_object_id tine_objects_kernel(tine_objects *objects);
+
 // A descriptor may be closed and its number used again, so call this between batches of waits.
 void tine_objects_forget_descriptors(tine_objects *objects);
 
