@@ -101,12 +101,14 @@ static void read_switch(tine_switch_log *log, struct tine_switch_lane *lane,
                                      : TINE_SWITCH_BLOCKS};
     if (record->header.type == PERF_RECORD_SWITCH_CPU_WIDE)
         tine_cursor_take(&record->body, 8); // The other thread.
+    // An idle CPU has no stack to copy.
+    tine_cursor identity = record->body;
+    lane->departures += event.kind != TINE_SWITCH_IN && tine_cursor_le32(&identity);
     // A thread that started while we attached may have two events, and then says everything twice.
     if (read_identity(log, &record->body, &event) &&
         (event.thread.index != lane->last.thread.index || event.kind != lane->last.kind))
         add(log, event);
     lane->last = event;
-    lane->departures += event.kind != TINE_SWITCH_IN;
 }
 
 static void unwind(tine_switch_log *log, const tine_task_thread *thread, tine_capture *capture,
@@ -239,7 +241,11 @@ uint64_t tine_switch_log_read(tine_switch_log *log)
         if (lane->cpu->wait_stacks.page)
             read_ring(log, lane, STACKS);
     pthread_rwlock_unlock(&log->changes->lock);
-    TINE_SORT(&log->pending, by_time);
+    size_t ordered = 1;
+    while (ordered < log->pending.count && by_time(&log->pending.items[ordered - 1], &log->pending.items[ordered]) < 0)
+        ordered++;
+    if (ordered < log->pending.count)
+        TINE_SORT(&log->pending, by_time);
     return now;
 }
 

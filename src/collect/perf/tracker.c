@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#define SHORTEST_VISIBLE (25 * TINE_MICROSECOND) // A look takes about this long.
 #define LONGEST_WAY_OUT (100 * TINE_MICROSECOND)
 enum {
     MOST_CLOSED = 1024
@@ -179,7 +180,8 @@ static void switch_in(tine_tracker *tracker, tine_track *track, const tine_switc
         if (!open->woken && open->count && track->early_wake.time + LONGEST_WAY_OUT > left)
             set_waker(tracker, open, &track->early_wake);
         judge_finding(track, event->time);
-        tracker->missed += open->object.index || event->time < left ? 0 : event->time - left;
+        if (!open->object.index && event->time > left + SHORTEST_VISIBLE)
+            tracker->missed += event->time - left;
         track->has_woken = true;
     }
     enter(tracker, track, event->time, TINE_STATE_RUNNING, event->cpu);

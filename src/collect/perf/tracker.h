@@ -37,7 +37,7 @@ typedef struct {
     TINE_VEC(tine_thread_id) blocked; // Those that may want a look.
     uint64_t horizon;                 // Monotonic. Everything before it has been applied.
     size_t open_gaps, open_files;
-    uint64_t missed; // Time in waits that ended before any look.
+    uint64_t missed; // Time in waits that more looks could have caught.
 } tine_tracker;
 
 // Applies the events before `horizon`, and returns how many those were.
