@@ -206,15 +206,20 @@ static void follow_teams(walk *w)
         TINE_PUSH(&moments, (moment){time, i, false});
         note_life(w, samples->thread[i], time - TINE_MIN(samples->weight[i], time), time);
     }
+    uint64_t running = 0, unplaced = 0;
     for (uint32_t i = 0; i < trace->intervals.count; i++) {
         const tine_thread_interval *interval = &trace->intervals.items[i];
         if (!parts[interval->thread.index])
             continue;
         note_life(w, interval->thread, interval->start, interval->end);
+        uint64_t length = interval->end - interval->start;
+        running += interval->state == TINE_STATE_RUNNING ? length : 0;
+        unplaced += interval->state == TINE_STATE_READY && !interval->stack.index ? length : 0;
         if (interval->state == TINE_STATE_BLOCKED ||
             (interval->state == TINE_STATE_READY && interval->stack.index))
             TINE_PUSH(&moments, (moment){interval->start, i, true});
     }
+    w->regions->is_rough = unplaced > running / 10;
     TINE_SORT(&moments, by_time);
     TINE_EACH (each, &moments) {
         if (each->is_wait)
@@ -309,6 +314,7 @@ static void take_timed_regions(walk *w)
         region->elapsed += timed->elapsed;
         region->imbalance += timed->imbalance;
         region->has_imbalance = true;
+        w->regions->is_rough = false;
         region->threads = TINE_MAX(region->threads, timed->threads);
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     const tine_region *serial;
     uint64_t elapsed;
     tine_hot_functions serial_hotspots;
+    bool is_rough; // Much of the time was spent preempted at places that are not known.
 } tine_regions;
 
 // Heeds the query's range of time, and none of its filters.

@@ -76,6 +76,9 @@ static tine_error *write_openmp(const tine_report_job *job)
         tine_openmp_row(&sheet, job->result, region);
         lacks_imbalance |= region->location && !region->has_imbalance;
     }
+    if (regions.is_rough)
+        tine_progress_notice(job->request->progress,
+                             TINE_OPENMP_ROUGH "; collect on a quiet machine, or as root");
     if (lacks_imbalance)
         tine_progress_notice(job->request->progress,
                              "samples alone cannot tell a wait at a barrier from other waits; for "

@@ -134,7 +134,8 @@ static void add_regions(tine_parallel_summary *s, const tine_regions *regions)
     ADD(1, "source", "Measured By",
         TINE_TEXT(is_timed                    ? "OMPT"
                   : result->waits.is_recorded ? "samples and waits"
-                                              : "samples"));
+                                              : "samples"),
+        regions->is_rough ? TINE_OPENMP_ROUGH : NULL);
     const tine_teams *teams = &result->teams;
     ADD(1, "worker_stacks_by_time_percent", "Worker Stacks Placed by Time",
         TINE_PERCENT(tine_percent(teams->joined_by_time, teams->joined)),

@@ -1,5 +1,6 @@
 """Kinds of CPU time and OpenMP regions, against workloads that time themselves."""
 
+import os
 import shutil
 
 import pytest
@@ -97,6 +98,13 @@ def test_samples_alone_give_all_but_imbalance(fast_tine, tine, regions, policy):
         assert sum(row[column] for half in halves for row in half) == pytest.approx(
             sum(row[column] for row in rows.values()), rel=0.01)
     assert "-time-filter" in tine.run("report", "openmp", "-filter", "cpu=0", status=2).stderr
+
+
+def test_preemption_without_stacks_is_owned_up_to(fast_tine, regions):
+    one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    collect(fast_tine, "-knob", "wait-stacks=polled", "--", *one_cpu, regions("libgomp"), 1, 0.04)
+    assert "are rough" in fast_tine.run("report", "openmp").stderr
+    assert "are rough" in fast_tine.run("report", "summary").stdout
 
 
 @pytest.mark.parametrize("runtime", COMPILERS)
