@@ -305,7 +305,7 @@ static void find_waiting(judge *j)
     const tine_contention *wait = &j->evidence->contentions.any;
     uint64_t running = j->result->waits.totals.states[TINE_STATE_RUNNING];
     size_t cpus = j->evidence->limits.usable;
-    if (percent(j, running) >= 50 && (cpus == 1 || percent(j, running / cpus) >= 70))
+    if (percent(j, running) >= 50 && (cpus <= 1 || percent(j, running / cpus) >= 70))
         return;
     const char *cause =
         percent(j, wait->time) < 10

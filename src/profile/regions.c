@@ -214,7 +214,8 @@ static void follow_teams(walk *w)
         note_life(w, interval->thread, interval->start, interval->end);
         uint64_t length = interval->end - interval->start;
         running += interval->state == TINE_STATE_RUNNING ? length : 0;
-        unplaced += interval->state == TINE_STATE_READY && !interval->stack.index ? length : 0;
+        bool is_guessed = !interval->stack.index || interval->flags & TINE_INTERVAL_BORROWED;
+        unplaced += interval->state == TINE_STATE_READY && is_guessed ? length : 0;
         if (interval->state == TINE_STATE_BLOCKED ||
             (interval->state == TINE_STATE_READY && interval->stack.index))
             TINE_PUSH(&moments, (moment){interval->start, i, true});
