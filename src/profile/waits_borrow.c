@@ -167,6 +167,60 @@ static void borrow_objects_by_stack(tine_trace *trace)
     }
 }
 
+// After a stop, the kernel goes on with a timed wait through a call of its own.
+static void resume_restarted(tine_trace *trace)
+{
+    const tine_thread_interval *before = NULL;
+    TINE_EACH (each, &trace->intervals) {
+        if (each->state != TINE_STATE_BLOCKED || !each->object.index)
+            continue;
+        const tine_wait_object *object = &trace->objects.items[each->object.index];
+        if (object->kind == TINE_OBJECT_CALL && before && before->thread.index == each->thread.index &&
+            before->stack.index == each->stack.index && strcmp(object->name, "restart_syscall") == 0)
+            each->object = before->object;
+        before = each;
+    }
+}
+
+static bool ends_alike(const tine_trace *trace, tine_stack_id cut, tine_stack_id whole)
+{
+    const tine_stack_node *nodes = trace->stacks.items;
+    for (; cut.index && nodes[cut.index].frame.index == nodes[whole.index].frame.index;
+         cut = nodes[cut.index].caller)
+        whole = nodes[whole.index].caller;
+    return !cut.index && whole.index;
+}
+
+// A stack that outgrew its copy is finished only if a look catches the wait. The others take the
+// outer frames of the thread's last such wait, if all the frames that they have are the same.
+static void borrow_outer_frames(tine_trace *trace)
+{
+    enum {
+        UNLIKE = 1,
+        ALIKE
+    };
+    TINE_AUTO_MAP verdicts = {0};
+    TINE_AUTO_MAP lasts = {0}; // By thread, innermost frame and object.
+    TINE_EACH (each, &trace->intervals) {
+        if (each->state != TINE_STATE_BLOCKED || !each->stack.index)
+            continue;
+        uint64_t place = (uint64_t)each->thread.index << 32 | each->object.index;
+        uint32_t leaf = trace->stacks.items[each->stack.index].frame.index;
+        if (each->quality == TINE_STACK_EXACT)
+            tine_map_set(&lasts, place, leaf, each->stack.index);
+        tine_stack_id whole = {each->quality == TINE_STACK_TOO_LARGE ? tine_map_get(&lasts, place, leaf) : 0};
+        if (!whole.index)
+            continue;
+        uint32_t verdict = tine_map_get(&verdicts, each->stack.index, whole.index);
+        if (!verdict) {
+            verdict = ends_alike(trace, each->stack, whole) ? ALIKE : UNLIKE;
+            tine_map_set(&verdicts, each->stack.index, whole.index, verdict);
+        }
+        if (verdict == ALIKE)
+            lend(each, &(tine_thread_interval){.stack = whole, .object = each->object});
+    }
+}
+
 static bool wants_sample(const tine_thread_interval *interval)
 {
     return interval->state == TINE_STATE_READY &&
@@ -202,7 +256,9 @@ static void borrow_from_samples(tine_trace *trace)
 
 void tine_waits_borrow(tine_trace *trace)
 {
+    resume_restarted(trace);
     borrow_objects_by_stack(trace);
+    borrow_outer_frames(trace);
     TINE_AUTO_VEC lenders all = {0};
     for (size_t thread = 0; thread < trace->threads.count; thread++) {
         size_t count;

@@ -18,6 +18,8 @@ static const struct {
     {"sem_clockwait", TINE_OBJECT_SEMAPHORE},
     {"semaphore::", TINE_OBJECT_SEMAPHORE},
     {"barrier_wait", TINE_OBJECT_BARRIER},
+    {"__tree_barrier", TINE_OBJECT_BARRIER},
+    {"latch::wait", TINE_OBJECT_BARRIER},
     {"GOMP_barrier", TINE_OBJECT_BARRIER},
     {"pthread_rwlock_", TINE_OBJECT_RW_LOCK},
     {"RwLock::", TINE_OBJECT_RW_LOCK},

@@ -8,6 +8,7 @@ typedef struct {
     const tine_waits *waits;
     // By stack: the first thread that rests there, or MANY.
     uint32_t *resters;
+    tine_map rests; // By thread and stack.
 } judge;
 #define MANY UINT32_MAX
 
@@ -47,7 +48,7 @@ static bool find_rests(judge *j, uint32_t thread)
             outermost = TINE_MIN(outermost, j->clues[life[i].stack.index].program_depth);
     uint64_t whole = 0, resting = 0;
     for (tine_thread_interval *each = life; each < life + count; each++) {
-        whole += each->end - each->start;
+        whole += each->state == TINE_STATE_READY ? 0 : each->end - each->start;
         if (!may_be_rest(j, each))
             continue;
         // An event loop is one wherever it is called from.
@@ -55,6 +56,7 @@ static bool find_rests(judge *j, uint32_t thread)
             continue;
         each->flags |= TINE_INTERVAL_IDLE;
         resting += each->end - each->start;
+        tine_map_set(&j->rests, thread, each->stack.index, 1);
         uint32_t *rester = &j->resters[each->stack.index];
         *rester = *rester && *rester != thread + 1 ? MANY : thread + 1;
     }
@@ -72,6 +74,9 @@ static bool is_idle(const judge *j, const tine_thread_interval *wait, bool is_ma
         return !is_main && !clues.site && !clues.takes_lock;
     if (!(wait->flags & TINE_INTERVAL_IDLE))
         return false;
+    // Threads that pass a semaphore among themselves use it as a lock.
+    if (kind == TINE_OBJECT_SEMAPHORE && tine_map_get(&j->rests, wait->waker.index, wait->stack.index))
+        return false;
     bool is_pool = j->resters[wait->stack.index] == MANY && kind != TINE_OBJECT_SLEEP;
     return takes_events(j, wait) || (!is_main && (is_pool || only_rests));
 }
@@ -80,7 +85,7 @@ void tine_waits_mark_idle(tine_trace *trace, const tine_wait_clues *clues, const
 {
     TINE_AUTO_FREE uint32_t *resters = tine_alloc(trace->stacks.count, sizeof *resters);
     TINE_AUTO_FREE bool *only_rests = tine_alloc(trace->threads.count, sizeof *only_rests);
-    judge j = {trace, clues, waits, resters};
+    judge j = {.trace = trace, .clues = clues, .waits = waits, .resters = resters};
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         only_rests[thread] = find_rests(&j, thread);
     TINE_EACH (each, &trace->intervals) {
@@ -92,4 +97,5 @@ void tine_waits_mark_idle(tine_trace *trace, const tine_wait_clues *clues, const
         else
             each->flags &= (uint8_t)~TINE_INTERVAL_IDLE;
     }
+    tine_map_release(&j.rests);
 }

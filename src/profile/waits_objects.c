@@ -68,7 +68,8 @@ static const char *name_global(namer *n, const tine_wait_object *object, enum ti
                                         ? bsearch(&object->link_address, variables->items,
                                                   variables->count, sizeof *variable, by_extent)
                                         : NULL;
-    if (!variable)
+    // libstdc++ has unrelated objects wait on one table of its own.
+    if (!variable || tine_text_starts_with(variable->name, "std::__detail::"))
         return NULL;
     uint64_t offset = object->link_address - variable->start;
     offset -= TINE_MIN(offset, object->address - address);

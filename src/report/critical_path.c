@@ -8,6 +8,9 @@ tine_error *tine_critical_table_make(const tine_report_job *job, const tine_grou
                                      tine_critical_table *out)
 {
     tine_selection selection = job->request->selection;
+    // Every wait ends in one of a few functions of the C library.
+    if (!job->grouping.count && selection.call_stack_mode == TINE_CALL_STACK_ALL)
+        selection.call_stack_mode = TINE_CALL_STACK_USER_ONLY;
     memset(&selection.filters, 0, sizeof selection.filters);
     TINE_EACH (filter, &job->request->selection.filters)
         TINE_PUSH(&selection.filters, *filter);

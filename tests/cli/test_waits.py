@@ -31,7 +31,6 @@ OBJECTS = {
     "wait_join": ("Join", "Join"),
 }
 BUILDS = {"O2": (), "O0": ("-O0",), "frame-pointers": ("-fno-omit-frame-pointer",)}
-# Or else another program's switches could turn the stacks off.
 ALWAYS = ("-knob", "wait-stacks=always")
 STATES = ("Running Time", "Inactive Time", "Wait Time", "Unknown Time")
 
@@ -157,6 +156,18 @@ def test_stacks_of_blocked_threads_are_whole_or_marked(tine, build, user, compil
     for stack in stacks:
         if "with_alloca" in stack:
             assert stack[stack.index("with_alloca") - 1] in ("frames", "[truncated]")
+
+
+def test_short_waits_on_a_large_stack_reach_main(fast_tine, build, user):
+    fast_tine.as_user(user).run("collect", "threading", "--", build("crowd.c"), "deep-naps")
+    stacks = fast_tine.stacks("-event", "wait-time")
+    assert seconds(stacks, "main", "deep_naps") > 0.8 * seconds(stacks, "deep_naps") > 0.1
+
+
+def test_a_crowd_that_starts_at_once_under_a_shell_is_all_there(fast_tine, build, collector):
+    collect(fast_tine, collector, "--", "sh", "-c", f"{build('crowd.c')} many; true")
+    lives = fast_tine.rows("threads", "-filter", "process=crowd")
+    assert len(lives) == 201
 
 
 @pytest.fixture(scope="module")

@@ -175,6 +175,29 @@ OWN_FRAME static void frames(void)
     with_alloca();
 }
 
+// Waits too short to be caught each time, on a stack too large to be copied.
+OWN_FRAME static void deep_naps(void)
+{
+    volatile char padding[40000] = {0};
+    for (int i = 0; i < 500 + padding[0]; i++)
+        usleep(400);
+}
+
+static void *sleep_long(void *unused)
+{
+    usleep(400000);
+    return unused;
+}
+
+static void many(void)
+{
+    pthread_t all[200];
+    for (int i = 0; i < 200; i++)
+        pthread_create(&all[i], NULL, sleep_long, NULL);
+    for (int i = 0; i < 200; i++)
+        pthread_join(all[i], NULL);
+}
+
 // Until its input ends, one thread is parked and one takes short naps.
 static pthread_mutex_t parked_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -243,7 +266,7 @@ int main(int argc, char **argv)
                  {"chain", chain},
                  {"frames", frames},
                  {"service", service},
-                 {"storm", storm}};
+                 {"storm", storm}, {"deep-naps", deep_naps}, {"many", many}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (argc > 1 && strcmp(argv[1], cases[i].name) == 0)
             cases[i].run();

@@ -101,13 +101,12 @@ static void read_switch(tine_switch_log *log, struct tine_switch_lane *lane,
                                      : TINE_SWITCH_BLOCKS};
     if (record->header.type == PERF_RECORD_SWITCH_CPU_WIDE)
         tine_cursor_take(&record->body, 8); // The other thread.
-    // An idle CPU has no stack to copy.
-    tine_cursor identity = record->body;
-    lane->departures += event.kind != TINE_SWITCH_IN && tine_cursor_le32(&identity);
     // A thread that started while we attached may have two events, and then says everything twice.
     if (read_identity(log, &record->body, &event) &&
-        (event.thread.index != lane->last.thread.index || event.kind != lane->last.kind))
+        (event.thread.index != lane->last.thread.index || event.kind != lane->last.kind)) {
         add(log, event);
+        lane->departures += event.kind != TINE_SWITCH_IN;
+    }
     lane->last = event;
 }
 

@@ -62,7 +62,7 @@ void tine_switch_log_release(tine_switch_log *log);
 uint64_t tine_switch_log_read(tine_switch_log *log);
 void tine_switch_log_drop(tine_switch_log *log, size_t count);
 
-// The most times that threads, of any program, have left one CPU since the last call.
+// The most times that the target's threads have left one CPU since the last call.
 uint64_t tine_switch_log_take_busiest(tine_switch_log *log);
 
 static inline uint64_t tine_switch_place(uint64_t sp, uint64_t pc)

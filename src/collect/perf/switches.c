@@ -169,8 +169,8 @@ static void gauge_storm(tine_switches *s, uint64_t now)
         tine_writer_note(
             s->job->writer,
             &(tine_note){
-                "For part of the run a CPU made over 25,000 switches a second. To spare the "
-                "target, who woke whom was not recorded then, and stacks were polled",
+                "For part of the run the target made over 25,000 switches a second on one CPU. To "
+"spare it, who woke whom was not recorded then, and stacks were polled",
                 "add -knob wait-stacks=always, which may slow it severalfold"});
     s->stormy_until = now + AFTER_A_STORM;
 }

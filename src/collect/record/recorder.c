@@ -2,6 +2,7 @@
 
 #include "collect/record/go_switch.h"
 #include "collect/record/live_stack.h"
+#include "unwind/calls.h"
 #include "unwind/frame_size.h"
 
 tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,
@@ -60,6 +61,34 @@ static enum tine_stack_quality add_walked_frames(tine_recorder *recorder,
     return capture->user_quality;
 }
 
+// A frame whose size varies is still small in some much-used code, such as libomp's call of a
+// region. Its return address is the only word close by that follows a direct call to the function.
+// Returns the frame's size, or 0.
+static uint32_t find_small_frame(tine_recorder *recorder, const tine_walk *walk)
+{
+    const tine_known_site *known = (const tine_known_site *)walk->site;
+    const tine_code *code = known->module->code;
+    uint64_t words[32], target;
+    size_t count = walk->isa->arch != TINE_ARCH_X86_64
+                       ? 0
+                       : tine_proc_read_memory(recorder->sites.thread->life.number,
+                                               walk->registers.value[walk->isa->sp], words, sizeof words) / sizeof *words;
+    uint32_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const tine_known_site *caller = (const tine_known_site *)recorder->sites.source.find(&recorder->sites.source, words[i], true);
+        if (!caller || caller->module != known->module)
+            continue;
+        tine_window text = tine_code_segment(code, caller->address - 1);
+        if (!walk->isa->follows_call(walk->isa, &text, caller->address, &target) || !target ||
+            !tine_calls_may_lead(code, caller->address, known->function))
+            continue;
+        if (size)
+            return 0;
+        size = (uint32_t)((i + 1) * sizeof *words);
+    }
+    return size;
+}
+
 // For a walk that has stopped at a frame which is measured from a register that it never had.
 static bool derive_frame_pointer(tine_recorder *recorder, tine_walk *walk)
 {
@@ -75,9 +104,9 @@ static bool derive_frame_pointer(tine_recorder *recorder, tine_walk *walk)
         tine_frame_size(known->module->code, known->address, walk->is_return, &size);
         tine_map_set(&recorder->frame_sizes, known->site.frame.index, 0, code = size + 1);
     }
-    if (code == 1)
+    if (!(size = code > 1 ? code - 1 : find_small_frame(recorder, walk)))
         return false;
-    uint64_t cfa = registers->value[walk->isa->sp] + code - 1;
+    uint64_t cfa = registers->value[walk->isa->sp] + size;
     tine_registers_set(registers, walk->isa->fp, cfa - (uint64_t)rule->cfa_offset);
     return true;
 }

@@ -107,8 +107,13 @@ static void add_thread(tine_roster *roster, uint64_t time, uint32_t pid, uint32_
     tine_proc_stat stat;
     if (!tine_proc_read_stat(pid, tid, &stat))
         return;
-    if (!tine_tasks_process(roster->tasks, pid) && tine_tasks_process(roster->tasks, stat.parent))
+    const tine_task_process *parent = tine_tasks_process(roster->tasks, stat.parent);
+    if (!tine_tasks_process(roster->tasks, pid) && parent) {
         tine_tasks_fork(roster->tasks, time, stat.parent, stat.parent, pid, pid);
+        // It may be another program by the time that it is found.
+        if (tid == pid && strcmp(stat.name, parent->life.name) != 0)
+            tine_tasks_exec(roster->tasks, time, pid, stat.name);
+    }
     tine_tasks_add(roster->tasks, time, pid, tid, stat.name);
     if (is_first || tine_schedule_is_paused(&roster->job->schedule, time))
         tine_roster_read_books(roster, &thread, &thread.books);
@@ -162,11 +167,12 @@ void tine_roster_catch_up(tine_roster *roster, uint64_t time)
 {
     // Under a storm of new tasks only the newest can still be alive; a survey finds any others.
     enum {
-        MOST_TRIED = 64
+        MOST_TRIED = 64,
+        MOST_TRIED_FOR_WAITS = 4096 // Threads that only sleep count then too.
     };
     const tine_target *target = &roster->job->target;
     uint32_t last = read_last_id(roster),
-             count = TINE_MIN(last - roster->last_id, (uint32_t)MOST_TRIED);
+             count = TINE_MIN(last - roster->last_id, (uint32_t)(roster->job->plan->waits ? MOST_TRIED_FOR_WAITS : MOST_TRIED));
     roster->last_id = last;
     for (uint32_t id = last - TINE_MIN(count, last) + 1; id <= last; id++) {
         uint32_t pid = (uint32_t)tine_proc_status(id, "Tgid:", 0);
