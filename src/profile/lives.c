@@ -42,8 +42,9 @@ void tine_query_lives(tine_query *query, tine_life_sums *out)
             *row = tine_map_intern(&rows, tine_key_identity(key, query, &part.point), 0,
                                    (uint32_t)out->count + 1);
         if (*row > out->count)
-            TINE_PUSH(out, (tine_life_sum){.point = {.path = part.point.path, .thread = part.point.thread},
-                                           .start = UINT64_MAX});
+            TINE_PUSH(out, (tine_life_sum){
+                               .point = {.path = part.point.path, .thread = part.point.thread},
+                               .start = UINT64_MAX});
         add_interval(&out->items[*row - 1], &trace->intervals.items[i], &part);
     }
     const tine_selection *selection = &query->selection;

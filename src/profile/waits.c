@@ -30,7 +30,8 @@ static void add_up(const tine_trace *trace, tine_waits *waits)
         totals->wait_count += each->count;
         totals->idle += each->flags & TINE_INTERVAL_IDLE ? length : 0;
         totals->borrowed += each->flags & TINE_INTERVAL_BORROWED && each->stack.index ? length : 0;
-        bool is_placed = each->stack.index || trace->objects.items[each->object.index].kind == TINE_OBJECT_KERNEL;
+        bool is_placed = each->stack.index ||
+                         trace->objects.items[each->object.index].kind == TINE_OBJECT_KERNEL;
         totals->unplaced += is_placed ? 0 : length;
         totals->truncated += tine_stack_is_truncated(each->quality) ? length : 0;
     }
@@ -81,9 +82,11 @@ void tine_waits_caveats(const tine_waits *waits, tine_text_list *to)
                               estimated));
     double unknown = tine_percent(totals->unplaced, totals->states[TINE_STATE_BLOCKED]);
     if (unknown >= 20)
-        TINE_PUSH(to, tine_format("%.0f%% of wait time has no stack: the waits were too short to see, "
-                                  "or the target lets no one read its memory; run tine as root, with "
-                                  "-knob wait-stacks=always", unknown));
+        TINE_PUSH(to,
+                  tine_format("%.0f%% of wait time has no stack: the waits were too short to see, "
+                              "or the target lets no one read its memory; run tine as root, with "
+                              "-knob wait-stacks=always",
+                              unknown));
     if (waits->lost_switches)
         TINE_PUSH(to, tine_format(
                           "%" PRIu64 " records of context switches were lost, so %.3fs of the "

@@ -175,8 +175,10 @@ static void resume_restarted(tine_trace *trace)
         if (each->state != TINE_STATE_BLOCKED || !each->object.index)
             continue;
         const tine_wait_object *object = &trace->objects.items[each->object.index];
-        if (object->kind == TINE_OBJECT_CALL && before && before->thread.index == each->thread.index &&
-            before->stack.index == each->stack.index && strcmp(object->name, "restart_syscall") == 0)
+        if (object->kind == TINE_OBJECT_CALL && before &&
+            before->thread.index == each->thread.index &&
+            before->stack.index == each->stack.index &&
+            strcmp(object->name, "restart_syscall") == 0)
             each->object = before->object;
         before = each;
     }
@@ -208,7 +210,8 @@ static void borrow_outer_frames(tine_trace *trace)
         uint32_t leaf = trace->stacks.items[each->stack.index].frame.index;
         if (each->quality == TINE_STACK_EXACT)
             tine_map_set(&lasts, place, leaf, each->stack.index);
-        tine_stack_id whole = {each->quality == TINE_STACK_TOO_LARGE ? tine_map_get(&lasts, place, leaf) : 0};
+        tine_stack_id whole = {
+            each->quality == TINE_STACK_TOO_LARGE ? tine_map_get(&lasts, place, leaf) : 0};
         if (!whole.index)
             continue;
         uint32_t verdict = tine_map_get(&verdicts, each->stack.index, whole.index);

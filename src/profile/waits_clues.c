@@ -68,7 +68,8 @@ static enum tine_object_kind kind_told_by(const char *function)
 
 bool tine_function_is_of_language(const tine_function *function)
 {
-    static const char *const spaces[] = {"std::", "__", "core::", "<std::", "<core::", "<alloc::", "runtime.", "syscall"};
+    static const char *const spaces[] = {
+        "std::", "__", "core::", "<std::", "<core::", "<alloc::", "runtime.", "syscall"};
     for (size_t i = 0; i < TINE_COUNT(spaces); i++)
         if (tine_text_starts_with(function->name, spaces[i]))
             return true;

@@ -67,7 +67,8 @@ static bool is_idle(const judge *j, const tine_thread_interval *wait, bool is_ma
 {
     enum tine_object_kind kind = kind_of(j, wait);
     tine_wait_clues clues = j->clues[wait->stack.index];
-    if (kind == TINE_OBJECT_JOIN || kind == TINE_OBJECT_CHILD || kind == TINE_OBJECT_SIGNAL || kind == TINE_OBJECT_KERNEL)
+    if (kind == TINE_OBJECT_JOIN || kind == TINE_OBJECT_CHILD || kind == TINE_OBJECT_SIGNAL ||
+        kind == TINE_OBJECT_KERNEL)
         return true;
     // A runtime's worker with none of the program on its stack is between pieces of work.
     if (clues.is_in_runtime)
@@ -75,7 +76,8 @@ static bool is_idle(const judge *j, const tine_thread_interval *wait, bool is_ma
     if (!(wait->flags & TINE_INTERVAL_IDLE))
         return false;
     // Threads that pass a semaphore among themselves use it as a lock.
-    if (kind == TINE_OBJECT_SEMAPHORE && tine_map_get(&j->rests, wait->waker.index, wait->stack.index))
+    if (kind == TINE_OBJECT_SEMAPHORE &&
+        tine_map_get(&j->rests, wait->waker.index, wait->stack.index))
         return false;
     bool is_pool = j->resters[wait->stack.index] == MANY && kind != TINE_OBJECT_SLEEP;
     return takes_events(j, wait) || (!is_main && (is_pool || only_rests));

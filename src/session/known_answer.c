@@ -37,7 +37,7 @@ static void judge_waits(const tine_result *result, tine_arena *arena, tine_offer
         waits->is_sampled   ? "sampled"
         : waits->has_wakers ? "exact, with wakers"
                             : "exact");
-    if (fabs(waited - TINE_WORKLOAD_WAIT) > TINE_WORKLOAD_WAIT / 3) {
+    if (fabs(waited - TINE_WORKLOAD_WAIT) > (double)TINE_WORKLOAD_WAIT / 3) {
         verdict->readiness = waited || !result->trace->notes.count ? TINE_BROKEN : TINE_LIMITED;
         verdict->remedy = verdict->readiness == TINE_BROKEN
                               ? TRY_AGAIN

@@ -162,8 +162,8 @@ enum tine_object_kind {
     TINE_OBJECT_POLL,
     TINE_OBJECT_CHILD,
     TINE_OBJECT_SIGNAL,
-    TINE_OBJECT_FAULT, // No system call: a page fault, or a stop.
-    TINE_OBJECT_CALL,  // Any other system call.
+    TINE_OBJECT_FAULT,  // No system call: a page fault, or a stop.
+    TINE_OBJECT_CALL,   // Any other system call.
     TINE_OBJECT_KERNEL, // Whatever one of the kernel's own threads waits on.
     TINE_OBJECT_KINDS,
 };

@@ -176,7 +176,8 @@ def stored(stage, release_program, build):
     folder = stage / "stored-waits"
     folder.mkdir()
     program = shutil.copy(build("waits.c"), folder)
-    run = subprocess.run([release_program, "collect", "threading", *ALWAYS, "--", program, "10000", "2"],
+    run = subprocess.run([release_program, "collect", "threading", *ALWAYS,
+                          "--", program, "10000", "2"],
                          cwd=folder, capture_output=True, text=True, check=True)
     os.remove(program)
     return folder / "r000tr", timed_waits(run.stdout)
@@ -203,8 +204,10 @@ def test_filters_and_reports_apply_to_waits_without_the_binary(tine, stored):
     assert tree["wait_insert"] + tree["wait_erase"] == pytest.approx(by_lock, abs=1e-5)
     assert tree["wait_insert"] > tree["wait_erase"] > 0
     bottom_up = tine.rows("callstacks", *lock, "-call-stack-mode", "user-only")
-    assert [bottom_up[0]["Function"], bottom_up[1]["Function Stack"]] == ["pass_through", "wait_insert"]
-    assert "did you mean" in tine.run("report", "waits", "-filter", "sync-obj=table_lok", status=2).stderr
+    assert bottom_up[0]["Function"] == "pass_through"
+    assert bottom_up[1]["Function Stack"] == "wait_insert"
+    mistyped = tine.run("report", "waits", "-filter", "sync-obj=table_lok", status=2)
+    assert "did you mean" in mistyped.stderr
 
 
 def test_exports_hold_the_waits(tine, stored):
@@ -218,7 +221,8 @@ def test_exports_hold_the_waits(tine, stored):
         assert "wait_insert" in tine.run("export", name, *of_waits).stdout
 
     events = json.loads(tine.run("export", "perfetto", *result).stdout)["traceEvents"]
-    blocked = [event for event in events if event.get("cat") == "state" and event["name"] == "blocked"]
+    blocked = [event for event in events
+               if event.get("cat") == "state" and event["name"] == "blocked"]
     assert sum(event["dur"] for event in blocked) / 1e6 == pytest.approx(waited, abs=1e-5)
     assert "table_lock" in {event["args"].get("object") for event in blocked}
 
@@ -288,7 +292,7 @@ def test_the_critical_path_follows_the_work_that_the_end_waited_for(fast_tine, b
     steadily(check)
 
 
-def test_attaching_finds_a_thread_that_never_wakes_and_a_pause_counts_nothing(tine, build, collector):
+def test_attaching_finds_a_parked_thread_and_a_pause_counts_nothing(tine, build, collector):
     with running(build("crowd.c"), "service", user=collector.user, stdin=subprocess.PIPE) as target:
         collect(tine, collector, "-target-pid", target.pid, "-resume-after", 0.3, "-duration", 0.9)
     summary = tine.json("summary")
@@ -357,7 +361,8 @@ def test_xz_waits_for_its_input_and_then_for_its_workers(fast_tine, user):
     fast_tine.as_user(user).run("collect", "threading", "--", "sh", "-c", script)
     rows = fast_tine.rows("waits", "-group-by", "callstack,sync-obj-type", "-filter", "process=xz")
     assert total(row for row in rows if row["Object Type"] in ("Poll", "Pipe")) > 0.4
-    workers = [row for row in within(rows, "lzma_code") if row["Object Type"] == "Condition Variable"]
+    workers = [row for row in within(rows, "lzma_code")
+               if row["Object Type"] == "Condition Variable"]
     assert total(workers) > 0.1
     quality = fast_tine.json("summary")["data_quality"]
     assert quality["wait_stacks_unknown_percent"] + quality["wait_stacks_truncated_percent"] < 5
@@ -375,7 +380,8 @@ def test_the_whole_system_has_its_waits(fast_tine, build):
     need_root()
     with running(build("crowd.c"), "service", stdin=subprocess.PIPE) as target:
         fast_tine.run("collect", "threading", "-analyze-system", "-duration", 0.5)
-    parked = fast_tine.rows("waits", "-filter", "sync-obj=parked_lock", "-filter", f"pid={target.pid}")
+    parked = fast_tine.rows("waits", "-filter", "sync-obj=parked_lock",
+                            "-filter", f"pid={target.pid}")
     assert total(parked) == pytest.approx(fast_tine.json("summary")["elapsed_time"], abs=0.01)
 
 

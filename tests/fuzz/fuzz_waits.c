@@ -44,8 +44,11 @@ static void ask(const tine_result *result, const char *filter)
     TINE_AUTO(tine_query) query = NULL;
     TINE_AUTO(tine_table) table = NULL;
     TINE_AUTO(tine_error) err = tine_query_open(result, &selection, NULL, &query);
-    if (err || (err = tine_grouping_add(&grouping, "sync-obj,wait-impact,thread,cpu,function")) ||
-        (err = tine_query_table(query, &grouping, &table)))
+    if (!err)
+        err = tine_grouping_add(&grouping, "sync-obj,wait-impact,thread,cpu,function");
+    if (!err)
+        err = tine_query_table(query, &grouping, &table);
+    if (err)
         return;
     TINE_AUTO_VEC tine_life_sums lives = {0};
     TINE_AUTO_VEC tine_wakeup_sums wakeups = {0};

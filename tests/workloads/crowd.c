@@ -266,7 +266,9 @@ int main(int argc, char **argv)
                  {"chain", chain},
                  {"frames", frames},
                  {"service", service},
-                 {"storm", storm}, {"deep-naps", deep_naps}, {"many", many}};
+                 {"storm", storm},
+                 {"deep-naps", deep_naps},
+                 {"many", many}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (argc > 1 && strcmp(argv[1], cases[i].name) == 0)
             cases[i].run();

@@ -88,7 +88,10 @@ static void describe_waits(perf_sampler *perf)
                                                 : "stacks from looks at blocked threads";
     tine_buffer_printf(&perf->description, "; every context switch, with %s", how);
     if (perf->job->plan->waits == TINE_WAITS_ALWAYS && !events->has_wait_stacks)
-        tine_job_note(perf->job, "stacks of waits are polled, and who woke whom is not recorded: wait-stacks=always takes privilege", "run tine as root");
+        tine_job_note(perf->job,
+                      "stacks of waits are polled, and who woke whom is not recorded: "
+                      "wait-stacks=always takes privilege",
+                      "run tine as root");
     const tine_error *why = events->why_no_wakers;
     if (why) {
         TINE_AUTO_FREE char *note = tine_format("who woke whom is not recorded: %s", why->cause);

@@ -241,7 +241,8 @@ uint64_t tine_switch_log_read(tine_switch_log *log)
             read_ring(log, lane, STACKS);
     pthread_rwlock_unlock(&log->changes->lock);
     size_t ordered = 1;
-    while (ordered < log->pending.count && by_time(&log->pending.items[ordered - 1], &log->pending.items[ordered]) < 0)
+    while (ordered < log->pending.count &&
+           by_time(&log->pending.items[ordered - 1], &log->pending.items[ordered]) < 0)
         ordered++;
     if (ordered < log->pending.count)
         TINE_SORT(&log->pending, by_time);

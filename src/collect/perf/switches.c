@@ -66,7 +66,8 @@ static void look_at(tine_switches *s, tine_track *track)
     const tine_task_thread *thread = tine_tasks_thread(log->changes->tasks, track->tid, time);
     tine_look look;
     track->wants_look = false;
-    if (thread && !thread->process->space.present.count && s->job->target.kind == TINE_TARGET_SYSTEM)
+    if (thread && !thread->process->space.present.count &&
+        s->job->target.kind == TINE_TARGET_SYSTEM)
         track->open.object = tine_objects_kernel(&log->objects);
     if (!thread || !read_call(s, track, &look))
         return;
@@ -170,7 +171,7 @@ static void gauge_storm(tine_switches *s, uint64_t now)
             s->job->writer,
             &(tine_note){
                 "For part of the run the target made over 25,000 switches a second on one CPU. To "
-"spare it, who woke whom was not recorded then, and stacks were polled",
+                "spare it, who woke whom was not recorded then, and stacks were polled",
                 "add -knob wait-stacks=always, which may slow it severalfold"});
     s->stormy_until = now + AFTER_A_STORM;
 }

@@ -69,13 +69,16 @@ static uint32_t find_small_frame(tine_recorder *recorder, const tine_walk *walk)
     const tine_known_site *known = (const tine_known_site *)walk->site;
     const tine_code *code = known->module->code;
     uint64_t words[32], target;
-    size_t count = walk->isa->arch != TINE_ARCH_X86_64
-                       ? 0
-                       : tine_proc_read_memory(recorder->sites.thread->life.number,
-                                               walk->registers.value[walk->isa->sp], words, sizeof words) / sizeof *words;
+    size_t count =
+        walk->isa->arch != TINE_ARCH_X86_64
+            ? 0
+            : tine_proc_read_memory(recorder->sites.thread->life.number,
+                                    walk->registers.value[walk->isa->sp], words, sizeof words) /
+                  sizeof *words;
     uint32_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        const tine_known_site *caller = (const tine_known_site *)recorder->sites.source.find(&recorder->sites.source, words[i], true);
+        const tine_known_site *caller = (const tine_known_site *)recorder->sites.source.find(
+            &recorder->sites.source, words[i], true);
         if (!caller || caller->module != known->module)
             continue;
         tine_window text = tine_code_segment(code, caller->address - 1);

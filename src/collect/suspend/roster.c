@@ -172,7 +172,9 @@ void tine_roster_catch_up(tine_roster *roster, uint64_t time)
     };
     const tine_target *target = &roster->job->target;
     uint32_t last = read_last_id(roster),
-             count = TINE_MIN(last - roster->last_id, (uint32_t)(roster->job->plan->waits ? MOST_TRIED_FOR_WAITS : MOST_TRIED));
+             count =
+                 TINE_MIN(last - roster->last_id,
+                          (uint32_t)(roster->job->plan->waits ? MOST_TRIED_FOR_WAITS : MOST_TRIED));
     roster->last_id = last;
     for (uint32_t id = last - TINE_MIN(count, last) + 1; id <= last; id++) {
         uint32_t pid = (uint32_t)tine_proc_status(id, "Tgid:", 0);
