@@ -42,6 +42,13 @@ export const signed = (value: number, unit: Unit): string =>
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+const OPENING_WORD =
+  /^(a|add|an|cannot|collect|did|for|give|if|install|it|no|on|rebuild|run|the|there|this|to|unknown|use|widen):? /;
+
+/** A sentence that starts with a symbol or a path must keep its case. */
+export const asSentence = (text: string): string =>
+  OPENING_WORD.test(text) ? capitalized(text) : text;
+
 /** "sampling-interval" as "Sampling interval". */
 export const labelOf = (name: string): string => capitalized(name.replaceAll("-", " "));
 

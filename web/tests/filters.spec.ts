@@ -20,6 +20,7 @@ test("a dragged range filters every view, and Back undoes it", async ({ gui, pag
   const time = seconds(summary(` -time-filter ${range}`).cpu_time);
   await gui.show("Summary");
   await expect(page.getByRole("group", { name: "CPU Time", exact: true })).toContainText(time);
+  await expect(page.getByRole("group", { name: "Elapsed Time" })).toContainText("whole run");
   await gui.show("Flame Graph");
   await expect(page.getByLabel("Selected frame")).toContainText(time);
   await page.reload();
@@ -64,7 +65,7 @@ test("the timeline shows threads, CPUs and waits, and obeys the keyboard", async
   gui,
   page,
 }) => {
-  await gui.open("result=callers&view=bottom-up");
+  await gui.open("result=callers&view=bottom-up&before=loops");
   const lanes = page.getByRole("group", { name: "Lanes", exact: true });
   const times = (key: string) =>
     gui.project
@@ -77,6 +78,9 @@ test("the timeline shows threads, CPUs and waits, and obeys the keyboard", async
   expect(await gui.pixels(lanes.locator("canvas"), "--time-running")).toBeGreaterThan(100);
   await lanes.getByRole("button").first().click();
   await expect(lanes.getByRole("button", { pressed: true })).toHaveCount(1);
+  await gui.show("Compare");
+  await expect(page.getByText("the two sides are not filtered alike")).toBeVisible();
+  await gui.show("Bottom-up");
   await gui.button("Clear").click();
   await gui.button("CPUs").click();
   await expect.poll(shown).not.toEqual([]);

@@ -73,7 +73,7 @@ test("an exported file works alone, with the same numbers", async ({ gui, page, 
   await gui.open("result=loops");
   const [download] = await Promise.all([
     page.waitForEvent("download"),
-    page.getByTitle("Export as one HTML file").click(),
+    page.getByTitle("Export the whole run").click(),
   ]);
   await download.saveAs(`${scratch.folder}/loops.html`);
   const requests: string[] = [];

@@ -100,8 +100,6 @@ test("a stripped program is named in place from a new search folder", async ({
     .getByRole("group", { name: "Binaries and debug files" })
     .getByRole("textbox")
     .fill(join(scratch.folder, "debug"));
-  await gui.press("Enter");
-  await gui.button(`Remove ${join(scratch.folder, "debug")}`).waitFor();
   await gui.button("Resolve again").click();
   await expect(gui.grid("Modules").getByRole("row").nth(1)).toContainText(/^loops.*ok/);
   await gui.show("Bottom-up");

@@ -161,14 +161,16 @@ function Graph({ flame, isSearched }: { flame: Flame; isSearched: boolean }): Re
 /** With `before`, colours show the change from that result. */
 export function FlameGraph(props: {
   result: string;
+  metric: string | null;
   groupBy?: string | null;
   before?: string;
 }): ReactElement {
   const place = usePlace();
   const { data, failure, query } = useAnswer<Flame>(resultRoute(props.result, "flame"), {
     ...selectionOf(place),
-    ...pick(place, "metric", "invert", "root", "search"),
+    ...pick(place, "invert", "root", "search"),
     "group-by": props.groupBy,
+    metric: props.metric,
     before: props.before,
   });
   if (failure) return <Failed failure={failure} />;

@@ -42,6 +42,8 @@ export interface GridProps<Row> {
   cursor: number | null;
   /** The cursor is brought into view when it moves, and when this changes. */
   subject?: string;
+  /** When the cursor is moved from outside, its row gets room above and below. */
+  centresCursor?: boolean;
   onCursor: (index: number) => void;
   /** The first is what Enter and a double click do. */
   actions?: (row: Row) => Action[];
@@ -121,8 +123,10 @@ export function Grid<Row>(props: GridProps<Row>): ReactElement {
   const [widths, setWidths] = useState(new Map<string, number>());
   const id = useId();
   useLayoutEffect(() => {
-    if (cursor !== null) reveal(cursor);
-  }, [cursor, props.subject, reveal]);
+    const isFromOutside =
+      document.activeElement !== scroller.current && !scroller.current?.matches(":active");
+    if (cursor !== null) reveal(cursor, props.centresCursor && isFromOutside);
+  }, [cursor, props.subject, props.centresCursor, scroller, reveal]);
   useEffect(() => onScroll?.(first), [onScroll, first]);
 
   function onKeyDown(event: KeyboardEvent): void {

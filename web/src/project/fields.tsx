@@ -9,6 +9,8 @@ import { Prose } from "../widgets/states";
 
 export type Values = Readonly<Record<string, string | undefined>>;
 
+const UNITS: Values = { duration: "seconds", "resume-after": "seconds" };
+
 function Input(props: {
   parameter: Parameter;
   value: string;
@@ -36,7 +38,7 @@ function Input(props: {
   return (
     <input
       aria-label={label}
-      placeholder={usual}
+      placeholder={usual || UNITS[parameter.name]}
       spellCheck={false}
       value={value}
       onChange={(event) => onChange(event.target.value)}
@@ -58,7 +60,7 @@ export function Parameters(props: {
           <span>
             <span className="label">{labelOf(parameter.name)}</span>
             <small>
-              <Prose text={parameter.help} />
+              <Prose text={capitalized(parameter.help)} />
             </small>
           </span>
           <Input
@@ -112,7 +114,11 @@ export function ProcessChooser(props: {
           </button>
         ))}
         {data && !matches.length && <p className="muted">No process matches.</p>}
-        {failure && <p className="muted">{capitalized(failure.message)}</p>}
+        {failure && (
+          <p className="muted">
+            <Prose text={failure.message} />
+          </p>
+        )}
       </div>
     </div>
   );

@@ -5,6 +5,7 @@ import { post } from "../api/client";
 import type { Job } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { tellFailure } from "../widgets/toast";
+import { addTypedFolders } from "./search_folders";
 
 const POLL_MS = 250;
 
@@ -37,7 +38,8 @@ export function useJob(onEnd?: (job: Job) => void): JobState {
 
   function start(body: object): void {
     setStarting(true);
-    post<Job>("/jobs", body)
+    addTypedFolders()
+      .then(() => post<Job>("/jobs", body))
       .then((started) => setKnown({ ...started, state: "running" }), tellFailure)
       .finally(() => setStarting(false));
   }

@@ -1,5 +1,5 @@
 // The folders where the server looks for binaries, debug files and sources.
-import { type ReactElement, useState } from "react";
+import { type ReactElement, useEffect, useState } from "react";
 
 import { post } from "../api/client";
 import type { SearchDirs } from "../api/types";
@@ -17,6 +17,13 @@ const TITLES: Record<List, string> = {
 const replace = (list: List, folders: string[]): Promise<void> =>
   post("/search-dirs", { [list]: folders }).then(refresh);
 
+const commits = new Set<() => Promise<void>>();
+
+/** A folder that is typed counts for a job, even if its button was not pressed. */
+export async function addTypedFolders(): Promise<void> {
+  for (const commit of [...commits]) await commit();
+}
+
 export function AddFolder(props: {
   dirs: SearchDirs;
   list: List;
@@ -24,10 +31,16 @@ export function AddFolder(props: {
 }): ReactElement {
   const { dirs, list } = props;
   const [text, setText] = useState(props.suggestion ?? "");
-  function add(): void {
+  const commit = async (): Promise<void> => {
     if (!text.trim()) return;
-    replace(list, [...new Set([...dirs[list], text.trim()])]).then(() => setText(""), tellFailure);
-  }
+    await replace(list, [...new Set([...dirs[list], text.trim()])]);
+    setText("");
+  };
+  const add = (): void => void commit().catch(tellFailure);
+  useEffect(() => {
+    commits.add(commit);
+    return () => void commits.delete(commit);
+  });
   return (
     <div className="buttons" role="group" aria-label={TITLES[list]}>
       <input

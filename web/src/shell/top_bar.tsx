@@ -68,7 +68,7 @@ export function TopBar(props: { result: string | null; project?: Project }): Rea
           </Link>
           <a
             className="button quiet square"
-            title="Export as one HTML file"
+            title="Export the whole run as one HTML file"
             href={downloadAddress(resultRoute(result, "export.html"))}
             download={`${result}.html`}
           >

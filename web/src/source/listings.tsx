@@ -101,6 +101,7 @@ export function SourceGrid({ sheet, metric, ...rest }: ListingProps): ReactEleme
     <Grid
       label="Source"
       className="listing"
+      centresCursor
       rowHeight={ROW_HEIGHT}
       columns={[labelColumn("Line", "Source Line", 52), ...heat.columns, code]}
       rowCount={rows.length}
@@ -138,6 +139,7 @@ export function AssemblyGrid({
     <Grid
       label="Assembly"
       className="listing"
+      centresCursor
       rowHeight={ROW_HEIGHT}
       columns={[
         labelColumn("Address", "Address", addressWidth),

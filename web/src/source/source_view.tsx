@@ -167,7 +167,9 @@ function Listings(
         )}
       </Split>
       <StatusLine
-        notices={[...new Set([source.data, assembly.data].flatMap((each) => each?.notices ?? []))]}
+        notices={[
+          ...new Set([source.data, assembly.data].flatMap((each) => each?.notices ?? [])),
+        ].filter((notice) => !notice.includes("-source-search-dir"))}
       >
         <span className="text">{subject?.full_name}</span>
       </StatusLine>

@@ -52,7 +52,9 @@ function LaneLabel({ lane, top }: { lane: Lane; top: number }): ReactElement {
       <span className="text">{name}</span>
       <span className="muted">{tid}</span>
       <Spacer />
-      <span className="figure">{seconds(lane.cpu_time)}</span>
+      <span className="figure" title="Its CPU time, whatever the range">
+        {seconds(lane.cpu_time)}
+      </span>
     </button>
   );
 }
@@ -217,7 +219,7 @@ export function Timeline(props: {
             )}
             {!ranges.range && <span className="hint">Drag across it to filter every view</span>}
             <Spacer />
-            <Legend hasWaits={result.has_waits && !by} />
+            <Legend hasWaits={result.has_waits} />
             {ranges.isZoomed && <Button onClick={ranges.showAll}>Whole run</Button>}
             <Button
               icon="zoomOut"

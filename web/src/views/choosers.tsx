@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 
 import { isExported } from "../api/exported";
 import type { Key, Result } from "../api/types";
+import { labelOf } from "../format";
 import { type Change, go, usePlace } from "../state/place";
 import { Button, Select } from "../widgets/controls";
 import { openMenu } from "../widgets/menu";
@@ -68,8 +69,17 @@ export function Grouping({ keys, usual }: { keys: Key[]; usual?: string }): Reac
   );
 }
 
+/** Keys whose columns have one title are told apart by their names. */
+export function keysOf(result: Result, offersWaits = result.has_waits): Key[] {
+  const isShared = ({ title }: Key): boolean =>
+    result.keys.filter((key) => key.title === title).length > 1;
+  return result.keys
+    .filter(({ name }) => offersWaits || !/^(sync-obj|wait-)/.test(name))
+    .map((key) => (isShared(key) ? { ...key, title: labelOf(key.name) } : key));
+}
+
 export const contextKeys = (result: Result): Key[] =>
-  result.keys.filter(({ level }) => level === "context");
+  keysOf(result).filter(({ level }) => level === "context");
 
 /** `inUse` is the server's choice, which for a grouping by a wait's object is not the first. */
 export function Metric({ result, inUse }: { result: Result; inUse?: string }): ReactElement | null {

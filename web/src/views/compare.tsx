@@ -2,7 +2,7 @@
 import { type ReactElement, useState } from "react";
 
 import { getCsv, resultRoute } from "../api/client";
-import type { Column, Fields, Flame, Query, Sheet } from "../api/types";
+import type { Column, Fields, Flame, Query, ResultEntry, Sheet } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { changeText } from "../flame/details";
 import { FlameGraph } from "../flame/flame_graph";
@@ -10,15 +10,16 @@ import { classes, count, formatValue, plural, resultOption, signed } from "../fo
 import { CopyCsv, plainColumn } from "../grid/columns";
 import { Grid, type GridColumn } from "../grid/grid";
 import { sortingOf, sortQuery } from "../grid/header";
-import { go, pick, projectPlace, selectionOf, usePlace } from "../state/place";
+import { go, pick, projectPlace, removeFilter, selectionOf, usePlace } from "../state/place";
 import { Bar, Button, Link, Search, Segments, Select, Spacer } from "../widgets/controls";
-import { Empty, Failed, NoSamples, StatusLine } from "../widgets/states";
+import { Empty, Failed, NoSamples, Note, StatusLine } from "../widgets/states";
 import { copy } from "../widgets/toast";
-import { Grouping, Metric, ShowAs } from "./choosers";
+import { Grouping, keysOf, Metric, ShowAs } from "./choosers";
 import { Invert } from "./flame";
 import type { ViewProps } from "./view";
 
 const MOST_ROWS = 5000;
+const NAMES_ONE_RUN = /^(thread|thread-id|process-id)!?=/;
 
 const directionOf = (change: number): string =>
   change > 0 ? "slower" : change < 0 ? "faster" : "";
@@ -101,8 +102,17 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
   const place = usePlace();
   if (!project) return <div className="fill" />;
   const at = project.results.findIndex(({ name }) => name === result.name);
-  const others = [...project.results.slice(at + 1), ...project.results.slice(0, Math.max(at, 0))];
-  const before = place.get("before") ?? others.find(({ state }) => state !== "unreadable")?.name;
+  const others = [
+    ...project.results.slice(at + 1),
+    ...project.results.slice(0, Math.max(at, 0)).reverse(),
+  ];
+  const likeness = ({ target, analysis, state }: ResultEntry): number =>
+    state === "unreadable"
+      ? -1
+      : 2 * Number(target?.split(" ")[0] === result.target?.split(" ")[0]) +
+        Number(analysis === result.analysis);
+  const before =
+    place.get("before") ?? [...others].sort((a, b) => likeness(b) - likeness(a))[0]?.name;
   if (before === undefined)
     return (
       <Empty title="There is no other result to compare with">
@@ -114,6 +124,10 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
     );
 
   const isFlame = place.get("as") === "flame";
+  // Results of different analyses have only their main metric in common.
+  const isAlike = others.find(({ name }) => name === before)?.analysis === result.analysis;
+  const metric = isFlame && isAlike ? place.get("metric") : null;
+  const idFilter = place.getAll("filter").find((filter) => NAMES_ONE_RUN.test(filter));
   const route = resultRoute(result.name, "comparison");
   const query = {
     ...selectionOf(place),
@@ -136,21 +150,17 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
           title="Swap before and after"
           onClick={() => go({ result: before, before: result.name, root: null, function: null })}
         />
-        <Totals
-          result={result.name}
-          before={before}
-          metric={isFlame ? place.get("metric") : null}
-        />
+        <Totals result={result.name} before={before} metric={metric} />
         <Spacer />
         {isFlame ? (
           <>
-            <Metric result={result} />
+            {isAlike && <Metric result={result} />}
             <Invert />
             <Search />
           </>
         ) : (
           <>
-            <Grouping keys={result.keys} usual="function" />
+            <Grouping keys={keysOf(result, false)} usual="function" />
             <ShowAs />
             <CopyCsv onCopy={onCopy} />
           </>
@@ -165,8 +175,24 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
           onChange={(as) => go({ as })}
         />
       </div>
+      {idFilter && (
+        <Note isWarning>
+          <span>
+            <code>{idFilter}</code> names a thread or process of one run, so the two sides are not
+            filtered alike.
+          </span>
+          <Button look="plain" onClick={() => removeFilter(idFilter)}>
+            Remove it
+          </Button>
+        </Note>
+      )}
+      {!isFlame && isAlike && result.has_waits && (
+        <Note>
+          The table compares CPU time. To compare waits, choose the flame graph and its metric.
+        </Note>
+      )}
       {isFlame ? (
-        <FlameGraph result={result.name} before={before} />
+        <FlameGraph result={result.name} metric={metric} before={before} />
       ) : (
         <Differences route={route} query={query} onCopy={onCopy} />
       )}

@@ -18,6 +18,7 @@ export function Invert(): ReactElement {
 }
 
 export function FlameView({ result }: ViewProps): ReactElement {
+  const place = usePlace();
   return (
     <>
       <div className="toolbar">
@@ -27,7 +28,11 @@ export function FlameView({ result }: ViewProps): ReactElement {
         <Invert />
         <Search />
       </div>
-      <FlameGraph result={result.name} groupBy={usePlace().get("group-by")} />
+      <FlameGraph
+        result={result.name}
+        metric={place.get("metric")}
+        groupBy={place.get("group-by")}
+      />
     </>
   );
 }

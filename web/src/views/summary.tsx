@@ -6,7 +6,7 @@ import { resultRoute } from "../api/client";
 import type { Finding, OutlineItem, Summary } from "../api/types";
 import { useAnswer } from "../api/use_answer";
 import { bytes, capitalized, formatValue, when } from "../format";
-import { selectionOf, usePlace, viewPlace } from "../state/place";
+import { isFiltered, selectionOf, usePlace, viewPlace } from "../state/place";
 import { Card } from "../widgets/card";
 import { Command, Link } from "../widgets/controls";
 import { Icon } from "../widgets/icon";
@@ -16,6 +16,9 @@ import { SummaryTable } from "./summary_table";
 import type { ViewProps } from "./view";
 
 const TOP_ROWS = 8;
+const WHOLE_RUN = "of the whole run";
+/** The items that no filter changes. */
+const UNFILTERED = ["elapsed_time", "paused_time", "thread_count"];
 const [HOTSPOTS, HISTOGRAM] = ["top_hotspots", "utilization_histogram"];
 /** The first of each list that the result has gets a tile. */
 const HEADLINES = [
@@ -34,7 +37,10 @@ function valueText({ id, value, unit }: OutlineItem): string {
 
 function Findings({ findings }: { findings: Finding[] }): ReactElement {
   return (
-    <Card title="Findings">
+    <Card
+      title="Findings"
+      aside={isFiltered(usePlace()) && <span className="muted">{WHOLE_RUN}</span>}
+    >
       {!findings.length && (
         <div className="finding fine">
           <Icon name="check" />
@@ -88,12 +94,19 @@ function sectionsOf(outline: OutlineItem[]): [OutlineItem, OutlineItem[]][] {
 }
 
 export function SummaryView({ result }: ViewProps): ReactElement {
-  const query = { ...selectionOf(usePlace()), limit: TOP_ROWS };
+  const place = usePlace();
+  const query = { ...selectionOf(place), limit: TOP_ROWS };
   const { data, failure } = useAnswer<Summary>(resultRoute(result.name, "summary"), query);
   if (failure) return <Failed failure={failure} />;
   if (!data) return <div className="fill" />;
 
-  const outline = data.outline.filter(({ id, is_minor }) => !is_minor || id === HISTOGRAM);
+  const outline = data.outline
+    .filter(({ id, is_minor }) => !is_minor || id === HISTOGRAM)
+    .map((item) =>
+      isFiltered(place) && UNFILTERED.includes(item.id ?? "")
+        ? { ...item, remark: WHOLE_RUN }
+        : item,
+    );
   const tables = [...outline].sort((a, b) => Number(b.id === HOTSPOTS) - Number(a.id === HOTSPOTS));
   const tiles = HEADLINES.flatMap((ids) =>
     ids

@@ -13,7 +13,7 @@ import { usePreference } from "../state/preferences";
 import { Button, Search, Select, Spacer, Toggle } from "../widgets/controls";
 import { Split } from "../widgets/split";
 import { StatusLine } from "../widgets/states";
-import { contextKeys, Grouping, Metric, metricUnit, ShowAs } from "./choosers";
+import { contextKeys, Grouping, keysOf, Metric, metricUnit, ShowAs } from "./choosers";
 import { StackPane } from "./stack_pane";
 import type { ViewProps } from "./view";
 
@@ -82,7 +82,7 @@ export function BottomUpView({ result }: ViewProps): ReactElement {
   const place = usePlace();
   return (
     <TreeView result={result} view="bottom-up" query={pick(place, "per-cpu", "search")}>
-      <Grouping keys={result.keys} usual="function" />
+      <Grouping keys={keysOf(result)} usual="function" />
       <>
         {!isExported && (
           <Toggle

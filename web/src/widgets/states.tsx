@@ -3,14 +3,14 @@ import type { ReactElement, ReactNode } from "react";
 
 import type { Failure } from "../api/failure";
 import { refresh } from "../api/use_answer";
-import { capitalized, classes } from "../format";
+import { asSentence, classes } from "../format";
 import { clearFilters, go, isFiltered, usePlace } from "../state/place";
 import { Button } from "./controls";
 import { Icon } from "./icon";
 
 /** One of tine's sentences, in which backquotes enclose what is typed. */
 export function Prose({ text }: { text: string }): ReactElement {
-  const sentence = text.startsWith("tine ") ? text : capitalized(text);
+  const sentence = asSentence(text);
   const parts = sentence.split(/`([^`]+)`/);
   return <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }

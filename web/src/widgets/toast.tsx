@@ -2,7 +2,7 @@
 import { type ReactElement, useEffect } from "react";
 
 import { asFailure } from "../api/failure";
-import { capitalized, classes } from "../format";
+import { asSentence, classes } from "../format";
 import { Store, useStore } from "../state/store";
 import { Icon } from "./icon";
 
@@ -12,7 +12,7 @@ export const tell = (text: string): void => message.set({ text, isFailure: false
 
 export function tellFailure(thrown: unknown): void {
   const { message: cause, remedy } = asFailure(thrown);
-  const text = [cause, remedy].flatMap((part) => (part ? capitalized(part) : [])).join(". ");
+  const text = [cause, remedy].flatMap((part) => (part ? asSentence(part) : [])).join(". ");
   message.set({ text, isFailure: true });
 }
 

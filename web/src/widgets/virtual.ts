@@ -21,7 +21,8 @@ export interface Virtual {
   end: number;
   /** Where to put a row in the content. */
   topOf: (row: number) => number;
-  reveal: (row: number) => void;
+  /** With `centres`, a row that is near an edge is moved away from it. */
+  reveal: (row: number, centres?: boolean) => void;
 }
 
 /** `headerHeight` of the scroller is taken by a header that stays in place. */
@@ -55,14 +56,15 @@ export function useVirtual(rowCount: number, rowHeight: number, headerHeight = 0
   const offset = clamp(top * scale, 0, Math.max(0, fullHeight - height));
 
   const reveal = useCallback(
-    (row: number): void => {
+    (row: number, centres = false): void => {
       const element = scroller.current as HTMLDivElement;
       const room = element.clientHeight - headerHeight;
       const above = row * rowHeight - element.scrollTop * scale;
       const below = above + rowHeight - room;
-      if (above >= 0 && below <= 0) return;
-      const isNear = above >= -2 * rowHeight && below <= 2 * rowHeight;
-      const move = isNear ? (above < 0 ? above : below) : above - room / 3;
+      const margin = centres ? room / 4 : 0;
+      if (above >= margin && below <= -margin) return;
+      const isNear = !centres && above >= -2 * rowHeight && below <= 2 * rowHeight;
+      const move = isNear ? (above < 0 ? above : below) : above - (room - rowHeight) / 2;
       element.scrollTop += move / scale;
     },
     [rowHeight, headerHeight, scale],
