@@ -27,7 +27,7 @@ static void weigh_samples(tine_query *query, tine_quality *quality, uint64_t *st
 
 static void weigh_cells(tine_query *query, tine_quality *quality, uint64_t *stacks)
 {
-    TINE_AUTO_FREE tine_sum *sums = tine_sum_cells(query);
+    const tine_sum *sums = tine_sum_cells(query);
     for (size_t i = 0; i < query->index->cells.count; i++) {
         tine_cell cell = query->index->cells.items[i];
         if (cell.event != query->result->main_event.index ||

@@ -26,6 +26,8 @@ tine_error *tine_query_select(tine_query *query, const tine_selection *selection
     tine_filters_free(TINE_TAKE(query->filters));
     tine_critical_path_free(TINE_TAKE(query->critical_path));
     query->wants_only_waits = false;
+    query->selected.count = 0;
+    tine_selection_describe(selection, &query->selected);
     query->selection.begin = selection->begin;
     query->selection.end = selection->end;
     query->selection.allows_unknown_values = selection->allows_unknown_values;
@@ -54,6 +56,7 @@ void tine_query_free(tine_query *query)
         query->climbed.items,
         query->path_callstacks.items,
         query->bands,
+        query->selected.items,
     };
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);

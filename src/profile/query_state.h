@@ -70,6 +70,7 @@ struct tine_query {
 
     tine_sample_index *index; // May be NULL, as may `scope`.
     tine_scope *scope;
+    tine_buffer selected; // What tine_query_select() was last given, as text.
 };
 
 // A small number, never 0, that is equal for equal arguments.

@@ -79,5 +79,7 @@ void tine_sample_index_free(tine_sample_index *index)
     TINE_RELEASE(&index->cells);
     free(index->cell_of);
     free(index->blocks);
+    free(index->sums);
+    free(index->summed);
     free(index);
 }

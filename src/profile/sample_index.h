@@ -27,6 +27,10 @@ typedef struct tine_sample_index {
     tine_index_block *blocks;
     uint64_t usual_weight;
     bool has_bands;
+
+    // The last sum of each cell, since several views of one selection all start from it.
+    tine_sum *sums; // NULL if there is none.
+    char *summed;   // The selection that it is of, as text.
 } tine_sample_index;
 
 // Makes the query's later sums several times faster, for four bytes a sample.
@@ -34,9 +38,9 @@ void tine_query_index(tine_query *query);
 // Accepts NULL.
 void tine_sample_index_free(tine_sample_index *index);
 
-// For a query that has an index: the sum of each cell, whatever the filters of code say. The caller
-// frees it.
-tine_sum *tine_sum_cells(tine_query *query);
+// For a query that has an index: the sum of each cell, whatever the filters of code say. It lasts
+// until the query selects anew.
+const tine_sum *tine_sum_cells(tine_query *query);
 // Fills the empty `to` with the buckets of the samples. False if there is no index that can tell
 // `details` apart.
 bool tine_sum_indexed(tine_query *query, unsigned details, tine_buckets *to);

@@ -189,14 +189,20 @@ static tine_sum sum_at(const counter *c, size_t place)
     return sum;
 }
 
-tine_sum *tine_sum_cells(tine_query *query)
+const tine_sum *tine_sum_cells(tine_query *query)
 {
-    AUTO_COUNTER c = {query, .is_by_cell = true, .size = query->index->cells.count};
+    tine_sample_index *index = query->index;
+    const char *selected = tine_buffer_string(&query->selected);
+    if (index->sums && strcmp(index->summed, selected) == 0)
+        return index->sums;
+    AUTO_COUNTER c = {query, .is_by_cell = true, .size = index->cells.count};
     count_samples(&c);
-    tine_sum *sums = tine_alloc(c.size, sizeof *sums);
+    index->sums = tine_resize(index->sums, c.size, sizeof *index->sums);
     for (size_t cell = 0; cell < c.size; cell++)
-        sums[cell] = sum_at(&c, cell);
-    return sums;
+        index->sums[cell] = sum_at(&c, cell);
+    free(index->summed);
+    index->summed = tine_copy(selected);
+    return index->sums;
 }
 
 static void add_bucket(const counter *c, uint64_t place, tine_sum sum, tine_buckets *to)
@@ -210,21 +216,17 @@ static void add_bucket(const counter *c, uint64_t place, tine_sum sum, tine_buck
     TINE_PUSH(to, bucket);
 }
 
-static void sum_by_class(counter *c, tine_buckets *to)
+static void sum_by_class(const counter *c, tine_buckets *to)
 {
-    c->is_by_cell = true;
-    c->size = c->query->index->cells.count;
-    count_samples(c);
+    const tine_sum *sums = tine_sum_cells(c->query);
     size_t classes = c->classes.count;
     TINE_RESERVE(to, classes + 1);
     for (size_t class = 0; class < classes; class ++) {
         to->items[class] = (tine_bucket){.point = c->classes.items[class]};
         to->items[class].point.cpu = TINE_CPU_UNKNOWN;
     }
-    for (size_t cell = 0; cell < c->size; cell++) {
-        tine_sum sum = sum_at(c, cell);
-        tine_sum_add(&to->items[c->class_of[cell]].sum, &sum);
-    }
+    for (size_t cell = 0; cell < c->query->index->cells.count; cell++)
+        tine_sum_add(&to->items[c->class_of[cell]].sum, &sums[cell]);
     for (size_t class = 1; class < classes; class ++)
         if (to->items[class].sum.samples)
             to->items[to->count++] = to->items[class];
