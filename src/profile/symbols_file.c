@@ -388,5 +388,9 @@ tine_error *tine_name_tables_write(const char *dir, const tine_trace *trace,
     TINE_AUTO_BUFFER chunk = {0};
     tine_chunk_pack(&codec, TAG, LEVEL, tine_buffer_bytes(&payload), &chunk);
     TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_SYMBOLS_FILE);
-    return tine_file_replace(path, tine_buffer_bytes(&chunk));
+    bool is_local = tine_result_dir_is_local(dir);
+    tine_error *err = tine_file_replace(path, tine_buffer_bytes(&chunk));
+    if (!err && is_local)
+        tine_result_dir_claim(dir);
+    return err;
 }

@@ -261,16 +261,18 @@ tine_error *tine_route_view(tine_exchange *x)
 tine_error *tine_route_export(tine_exchange *x)
 {
     tine_project *project = x->server->project;
+    TINE_AUTO_VIEW_REQUEST request = {0};
     const char *dir = NULL;
+    x->rest = "summary"; // It takes a selection, as the export does.
     tine_error *err = tine_project_find(x, x->name, &dir);
-    if (err)
+    if (err || (err = read_view(x, &request)))
         return err;
     x->response->content_type = "text/html; charset=utf-8";
     x->response->filename = "profile.html";
     pthread_mutex_lock(&project->held_lock);
     tine_viewer *viewer = NULL;
     if (!(err = hold(project, dir, &viewer)))
-        err = tine_page_export(viewer, &(tine_selection){0}, &x->search, &x->response->body);
+        err = tine_page_export(viewer, &request.selection, &x->search, &x->response->body);
     pthread_mutex_unlock(&project->held_lock);
     return err;
 }

@@ -285,7 +285,8 @@ static tine_error *read_body(tine_exchange *x, unsigned *status)
 
 static tine_error *follow(tine_exchange *x, const struct route *route, unsigned *status)
 {
-    bool takes_query = route->answer == tine_route_view || route->answer == route_page;
+    bool takes_query = route->answer == tine_route_view || route->answer == tine_route_export ||
+                       route->answer == route_page;
     TINE_EACH (parameter, &x->request->query)
         if (!takes_query && strcmp(parameter->name, "token") != 0)
             return tine_error_new(TINE_USAGE, "unknown parameter '%s'", parameter->name);

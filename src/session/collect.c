@@ -42,9 +42,9 @@ static tine_error *begin(job *j)
         return tine_error_remedy(
             err, "name a directory that you can write, with room to spare, with -r DIR");
     tine_log_open(&j->log, j->dir);
-    tine_result_dir_claim(j->dir);
     if ((err = tine_collection_open(j->collection, j->dir, j->writer)) || (err = write_manifest(j)))
         return err;
+    tine_result_dir_claim(j->dir);
     tine_log_write(&j->log, "collector %s: %s", j->manifest->collector,
                    j->manifest->collector_reason);
     return tine_collection_start(j->collection);
@@ -121,6 +121,8 @@ tine_error *tine_session_collect(const tine_collect_request *request, tine_colle
     *outcome = (tine_collect_outcome){0};
     tine_error *err = run(&j, &outcome->status);
     outcome->dir = j.dir;
+    if (j.dir)
+        tine_result_dir_claim(j.dir);
     tine_collection_free(j.collection);
     tine_writer_free(j.writer);
     tine_manifest_free(j.manifest);

@@ -168,19 +168,36 @@ tine_error *tine_result_dir_find(const char *pattern, char **out)
         err, "name a result with -r DIR, or make one: tine -collect hotspots -- ./app");
 }
 
+// Of the files that can name others. The trace comes last, and is left out while it grows.
+static bool seal(const char *dir, bool takes_trace, tine_buffer *to)
+{
+    static const char *const files[] = {TINE_MANIFEST_FILE, TINE_SYMBOLS_FILE, TINE_TRACE_FILE};
+    bool is_own = true;
+    for (size_t i = 0; i < TINE_COUNT(files) - !takes_trace; i++) {
+        TINE_AUTO_FREE char *path = tine_path_join(dir, files[i]);
+        is_own &= tine_file_seal(path, to);
+    }
+    return is_own;
+}
+
 void tine_result_dir_claim(const char *dir)
 {
     TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_ORIGIN_FILE);
-    TINE_AUTO_FREE char *mark = tine_file_birthmark(dir);
-    if (mark) // Without the file, the result is only trusted less.
-        tine_error_free(tine_file_replace(path, (tine_bytes){(uint8_t *)mark, strlen(mark)}));
+    TINE_AUTO_BUFFER text = {0};
+    if (seal(dir, true, &text)) // Without the file, the result is only trusted less.
+        tine_error_free(tine_file_replace(path, tine_buffer_bytes(&text)));
 }
 
 bool tine_result_dir_is_local(const char *dir)
 {
+    enum {
+        ORIGIN_LIMIT = 1024
+    };
     TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_ORIGIN_FILE);
-    TINE_AUTO_FREE char *mark = tine_file_birthmark(dir);
-    TINE_AUTO_BUFFER text = {0};
-    TINE_AUTO(tine_error) err = mark ? tine_file_read(path, strlen(mark), &text) : NULL;
-    return mark && !err && strcmp(tine_buffer_string(&text), mark) == 0;
+    TINE_AUTO_FREE char *trace = tine_path_join(dir, TINE_TRACE_FILE);
+    TINE_AUTO_BUFFER stored = {0};
+    TINE_AUTO_BUFFER now = {0};
+    TINE_AUTO(tine_error) err = tine_file_read(path, ORIGIN_LIMIT, &stored);
+    return !err && seal(dir, !tine_appender_is_active(trace), &now) &&
+           tine_text_starts_with(tine_buffer_string(&stored), tine_buffer_string(&now));
 }

@@ -25,9 +25,9 @@ tine_error *tine_result_dir_find(const char *pattern, char **out);
 
 bool tine_result_dir_is_result(const char *path);
 
-// Notes that the result is being collected here. No copy of it, and no forgery, can show that.
+// Notes that the result's files, as they are now, were written here. No copy can show that.
 void tine_result_dir_claim(const char *dir);
-// Whether it was, by this user or by root. Only then are the paths in it known to be honest.
+// Whether they were, by this user or by root. Only then are the paths in it known to be honest.
 bool tine_result_dir_is_local(const char *dir);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct {
     tine_breakdown *tree;
     uint32_t top;     // The depth of the top rows.
     double threshold; // Rows of this weight start open.
+    double any_share; // As do those with this part of any metric, unless it is 0.
     tine_map exceptions;
     const uint32_t *rows;
     tine_grid_getter *get_detail;
@@ -31,6 +32,22 @@ static tine_error *read_exceptions(view *v, const char *name, enum exception exc
     return NULL;
 }
 
+static bool is_heavy(const view *v, const tine_branch *branch)
+{
+    if ((double)branch->weight >= v->threshold)
+        return true;
+    size_t width = v->tree->measures.count, events = v->job->report.result->events.count;
+    if (!v->any_share || events < 2)
+        return false;
+    const tine_sum *whole = tine_breakdown_sums(v->tree, 0) + width;
+    const tine_sum *own =
+        tine_breakdown_sums(v->tree, (uint32_t)(branch - v->tree->branches.items)) + width;
+    for (size_t i = 0; i < events; i++)
+        if (own[i].weight && (double)own[i].weight >= v->any_share * (double)whole[i].weight)
+            return true;
+    return false;
+}
+
 static bool is_open(const view *v, const tine_branch *branch)
 {
     if (branch->depth < v->top)
@@ -38,9 +55,9 @@ static bool is_open(const view *v, const tine_branch *branch)
     enum exception exception = tine_map_get(&v->exceptions, branch->id, branch->depth);
     bool is_only_top_row = branch->depth == v->top && !v->tree->plan.grouping.count &&
                            v->tree->plan.kind != TINE_BREAKDOWN_TOTALS;
-    return branch->has_children && (exception ? exception == OPENED
-                                              : !branch->depth || is_only_top_row ||
-                                                    (double)branch->weight >= v->threshold);
+    return branch->has_children &&
+           (exception ? exception == OPENED
+                      : !branch->depth || is_only_top_row || is_heavy(v, branch));
 }
 
 static bool is_searched_for(const view *v, const tine_branch *branch, const char *search,
@@ -329,6 +346,7 @@ static tine_error *write_grid(tine_view_job *job)
     double whole = (double)kept->breakdown->branches.items->weight;
     view v = {job, kept->breakdown, .top = plan.kind != TINE_BREAKDOWN_TOP_DOWN,
               .threshold = expand.text && whole > 0 ? whole * expand.number / 100 : 2 * whole + 1};
+    v.any_share = tine_job_integer(job, "expand-any") ? expand.number / 100 : 0;
     err = write_rows(&v, kept);
     tine_map_release(&v.exceptions);
     return err;
@@ -340,6 +358,7 @@ static const tine_parameter common[] = {
     TINE_TAKES_TEXT("metric"),
     TINE_TAKES_TEXT("search"),
     TINE_TAKES_NUMBER("expand", NULL, 100),
+    TINE_TAKES_FLAG("expand-any"),
     TINE_TAKES_TEXT("open"),
     TINE_TAKES_TEXT("close"),
     TINE_TAKES_TEXT("row"),

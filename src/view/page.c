@@ -79,12 +79,15 @@ static tine_error *add_tree(const exporter *e, const char *view, tine_buffer *to
     static const char *const shares[] = {"0.1", "0.3", "1", "3", "10", "30", ""};
     for (size_t i = 0;; i++) {
         TINE_AUTO_BUFFER head = {0};
-        tine_error *err = ask(e, view, TINE_CHOICES("expand", shares[i], "limit", "0"), &head);
+        tine_error *err = ask(
+            e, view, TINE_CHOICES("expand", shares[i], "expand-any", "true", "limit", "0"), &head);
         if (err)
             return err;
         json_auto_t *answer = json_loads(tine_buffer_string(&head), 0, NULL);
         if (!*shares[i] || json_integer_value(json_object_get(answer, "row_count")) <= 10000)
-            return ask(e, view, TINE_CHOICES("expand", shares[i], "limit", "10000"), to);
+            return ask(e, view,
+                       TINE_CHOICES("expand", shares[i], "expand-any", "true", "limit", "10000"),
+                       to);
     }
 }
 

@@ -150,7 +150,7 @@ def test_a_strangers_result_reads_no_other_file(made, serve, tine, user, folder)
     for name, file in files.items():
         result.samples(1, [frame(name, None, file, 1)])
     path = result.finish()
-    (path / "origin.txt").write_text(f"{path.stat().st_ino} {int(time.time())}.000000000\n")
+    (path / "origin.txt").write_text("0 0.000000000\n" * 3)
     path.chmod(0o777)
 
     gui = serve(user=user)
@@ -171,8 +171,6 @@ def test_a_strangers_result_reads_no_other_file(made, serve, tine, user, folder)
 
 
 def test_only_a_result_that_was_collected_here_is_trusted(serve, tine, user, folder):
-    if subprocess.check_output(["stat", "-c", "%W", folder]).strip() == b"0":
-        pytest.skip("this file system does not say when a folder was made")
     (folder / "app.c").write_text("int main(void) { for (volatile int i = 0; i < 1e8; i++); }\n")
     subprocess.run(["gcc", "-g", folder / "app.c", "-o", folder / "app"], check=True)
     tine.as_user(user).collect("--", "./app")
@@ -185,6 +183,15 @@ def test_only_a_result_that_was_collected_here_is_trusted(serve, tine, user, fol
     assert "volatile" in source_of(gui, "main", "archived")[1]
     if user == NOBODY and os.geteuid() == 0:
         assert not serve().view("")["is_local"]
+
+    # As when another result of the same name is unpacked over it.
+    for name in "symbols.bin", "trace.bin":
+        tine.as_user(user).collect("-r", name, "--", "true")
+        tine.as_user(user).run("finalize", "-r", name)
+        assert gui.view("", name)["is_local"]
+        (folder / name / name).write_bytes((folder / "copy" / name).read_bytes())
+        tine.as_user(user).run("finalize", "-r", name)
+        assert not gui.view("", name)["is_local"]
 
 
 @pytest.mark.parametrize("name", ['</script><script>alert("x")</script>', "<!--<script>\\"])

@@ -35,6 +35,7 @@ def test_a_launch_is_paused_marked_and_stopped(serve, user, build):
     job = gui.wait(job, lambda job: job["progress"] and job["progress"]["samples"] > 20)
     control = f"results/{job['result']}/control"
     assert gui.get("project")["results"][0]["state"] == "live"
+    assert gui.view("")["is_local"]
     assert gui.post(control, command="pause")["progress"]["state"] == "paused"
     assert gui.get("jobs")["jobs"][0]["progress"]["state"] == "paused"
     gui.post(control, command="resume")

@@ -233,6 +233,9 @@ def test_the_waits_of_a_real_program(tine, serve):
     report = tine.json("hotspots", "-r", "r000hs", "-group-by", "sync-obj")["rows"]
     rows = gui.rows("bottom-up", group_by="sync-obj")
     assert rows[0]["Wait Time"] == report[0]["Wait Time"] > 0.3
+    waited = gui.rows("bottom-up", metric="Wait Time")[0]
+    rows = exported(gui.text("results/r000hs/export.html"))["bottom-up"]["rows"]
+    assert [row["is_open"] for row in rows if row["id"] == waited["id"]] == [waited["has_children"]]
     flame = gui.view("flame", metric="Wait Time")
     assert flame["whole"] == pytest.approx(sum(row["Wait Time"] for row in report))
     if tine.run("report", "critical-path", "-r", "r000hs", status=None).returncode == 0:
@@ -269,6 +272,8 @@ def test_source_assembly_and_the_exported_page(tine, serve, build):
         assert data["top-down"]["row_count"] == len(data["top-down"]["rows"]) > 5
     data = exported(tine.run("export", "html", "-filter", "callstack=small").stdout)
     assert data["selection"] == "-filter callstack=small"
+    served = exported(gui.text("results/r000hs/export.html", filter="callstack=small"))
+    assert served["flame"]["nodes"] == data["flame"]["nodes"]
     assert data["flame"]["whole"] == gui.view("flame", filter="callstack=small")["whole"]
 
 

@@ -29,10 +29,9 @@ static inline bool tine_file_looks_same(const char *path, const char *other)
     return a.kind == b.kind && a.size == b.size && a.modified == b.modified;
 }
 
-// Text that names this very file or folder and no copy of it, and that nobody could know before it
-// was made. The caller frees it. NULL if the file system does not say when it was made, or if it
-// belongs to another ordinary user.
-char *tine_file_birthmark(const char *path);
+// Appends a line that only this very file, as it is now, can give: nobody can foresee it, and a
+// copy or any write changes it. False if the file belongs to another ordinary user.
+bool tine_file_seal(const char *path, tine_buffer *to);
 // Fails if `path`, or anything below it, is a link.
 tine_error *tine_folder_refuse_links(const char *path);
 

@@ -2,20 +2,19 @@
 #include "base/os/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *tine_file_birthmark(const char *path)
+// No call sets the time of a file's last change.
+bool tine_file_seal(const char *path, tine_buffer *to)
 {
-    const unsigned wanted = STATX_INO | STATX_BTIME | STATX_UID;
-    struct statx status;
-    if (statx(AT_FDCWD, path, 0, wanted, &status) != 0 || (status.stx_mask & wanted) != wanted ||
-        !status.stx_btime.tv_sec || (status.stx_uid && status.stx_uid != geteuid()))
-        return NULL;
-    return tine_format("%llu %lld.%09u\n", status.stx_ino, status.stx_btime.tv_sec,
-                       status.stx_btime.tv_nsec);
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        status = (struct stat){0};
+    tine_buffer_printf(to, "%ju %jd.%09ld\n", (uintmax_t)status.st_ino,
+                       (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    return !status.st_uid || status.st_uid == geteuid();
 }
 
 static int find_link(const char *path, const struct stat *status, int type, struct FTW *walk)
