@@ -115,16 +115,15 @@ static tine_advice advise_debug_info(const tine_module_row *row, const char *ins
                 arena, "Set DEBUGINFOD_URLS to your distribution's server, or run: %s", install),
             FINALIZE};
     if (row->about->status == TINE_NAMES_NO_LINES)
-        return (tine_advice){"Compile with -g, which does not change the code (for Cargo, set "
-                             "debug = true in the profile; for Go, leave out -s and -w). If this "
-                             "build has a debug file, giving "
-                             "its folder with -search-dir and finalizing again is enough",
-                             REBUILD};
-    return (tine_advice){
-        "Compile with -g, and neither link with -s nor run strip. If you have this "
-        "build's debug file or an unstripped copy, giving its folder with "
-        "-search-dir and finalizing again is enough",
-        REBUILD};
+        return (tine_advice){
+            "If this build has a debug file, giving its folder with -search-dir and finalizing "
+            "again is enough. Otherwise compile with -g, which does not change the code (for "
+            "Cargo, set debug = true in the profile; for Go, leave out -s and -w)",
+            REBUILD};
+    return (tine_advice){"If you have this build's debug file or an unstripped copy, giving its "
+                         "folder with -search-dir and finalizing again is enough. Otherwise "
+                         "compile with -g, and neither link with -s nor run strip",
+                         REBUILD};
 }
 
 // The first file that a search for split or shared debug information ended without.
