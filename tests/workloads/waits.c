@@ -129,7 +129,8 @@ int main(int argc, char **argv)
 {
     length = (long)argument(argc, argv, 1, 5000);
     rounds = (long)argument(argc, argv, 2, 10);
-    way_count = (long)argument(argc, argv, 3, sizeof ways / sizeof *ways);
+    way_count = sizeof ways / sizeof *ways;
+    way_count = (long)argument(argc, argv, 3, (double)way_count);
     prctl(PR_SET_TIMERSLACK, 1);
     heap_lock = calloc(1, sizeof *heap_lock);
     pthread_mutex_init(heap_lock, NULL);
