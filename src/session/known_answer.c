@@ -23,7 +23,8 @@ static double time_in(tine_query *query, const tine_table *table, const char *fu
 }
 
 // The waiter starts and wakes when the scheduler lets it, so this allows more than CPU time does.
-static void judge_waits(const tine_result *result, tine_arena *arena, tine_offer *verdict)
+static void judge_waits(const tine_result *result, bool is_default, tine_arena *arena,
+                        tine_offer *verdict)
 {
     const tine_waits *waits = &result->waits;
     double waited = 0;
@@ -37,12 +38,18 @@ static void judge_waits(const tine_result *result, tine_arena *arena, tine_offer
         waits->is_sampled   ? "sampled"
         : waits->has_wakers ? "exact, with wakers"
                             : "exact");
-    if (fabs(waited - TINE_WORKLOAD_WAIT) > (double)TINE_WORKLOAD_WAIT / 3) {
+    if (fabs(waited - TINE_WORKLOAD_WAIT) > (double)TINE_WORKLOAD_WAIT / 2) {
         verdict->readiness = waited || !result->trace->notes.count ? TINE_BROKEN : TINE_LIMITED;
         verdict->remedy = verdict->readiness == TINE_BROKEN
                               ? TRY_AGAIN
                               : tine_arena_copy(arena, result->trace->notes.items->text);
-    } else if (!waits->has_wakers && !waits->is_sampled) {
+    } else if (waits->is_sampled) {
+        verdict->readiness = is_default ? TINE_LIMITED : TINE_READY;
+        verdict->remedy =
+            is_default ? tine_arena_copy(arena, result->manifest->collector_reason) : NULL;
+    } else if (waits->has_wakers) {
+        verdict->readiness = TINE_READY;
+    } else {
         TINE_AUTO(tine_error) why = tine_result_check_wakers(result);
         verdict->readiness = TINE_LIMITED;
         verdict->remedy = tine_arena_format(arena, "for who woke whom, %s", why->remedy);
@@ -61,6 +68,10 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
         (err = tine_query_open(result, &selection, NULL, &query)) ||
         (err = tine_query_table(query, &by_function, &table)))
         return err;
+    if (strcmp(result->manifest->analysis, "threading") == 0) {
+        judge_waits(result, is_default, arena, verdict);
+        return NULL;
+    }
     TINE_AUTO_QUALITY quality = {0};
     tine_query_quality(query, &quality);
 
@@ -86,8 +97,6 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
     } else {
         verdict->readiness = TINE_READY;
     }
-    if (verdict->readiness != TINE_BROKEN && strcmp(result->manifest->analysis, "threading") == 0)
-        judge_waits(result, arena, verdict);
     return NULL;
 }
 

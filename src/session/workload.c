@@ -1,6 +1,9 @@
 #include "session/workload.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 static pthread_mutex_t tine_workload_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -29,20 +32,27 @@ __attribute__((noinline)) void tine_workload_minor(void)
     spin(TINE_WORKLOAD_MINOR);
 }
 
-static void *pass_lock(void *unused)
+static void *pass_lock(void *has_started)
 {
+    atomic_store((atomic_bool *)has_started, true);
     pthread_mutex_lock(&tine_workload_lock);
     pthread_mutex_unlock(&tine_workload_lock);
-    return unused;
+    return NULL;
 }
 
 void tine_workload_run(void)
 {
-    tine_workload_major();
-    tine_workload_minor();
+    if (!getenv(TINE_WORKLOAD_WAITS)) {
+        tine_workload_major();
+        tine_workload_minor();
+        return;
+    }
     pthread_t waiter;
+    atomic_bool has_started = false;
     pthread_mutex_lock(&tine_workload_lock);
-    int errnum = pthread_create(&waiter, NULL, pass_lock, NULL);
+    int errnum = pthread_create(&waiter, NULL, pass_lock, &has_started);
+    while (!errnum && !atomic_load(&has_started))
+        tine_clock_sleep(TINE_MILLISECOND);
     tine_clock_sleep(TINE_WORKLOAD_WAIT);
     pthread_mutex_unlock(&tine_workload_lock);
     if (!errnum)

@@ -9,6 +9,7 @@
 #include "report/report.h"
 #include "session/collect.h"
 #include "session/known_answer.h"
+#include "session/workload.h"
 #include "trace/result_dir.h"
 
 #include <errno.h>
@@ -33,6 +34,8 @@ static tine_error *collect_and_report(const trial *t)
     tine_collect_request request = {
         .analysis = t->analysis->name, .suffix = setup.suffix, .result_pattern = t->result};
     t->analysis->fill_plan(&setup, NULL, &request.plan);
+    if (request.plan.waits)
+        setenv(TINE_WORKLOAD_WAITS, "1", 1);
     request.plan.command = t->workload;
     request.plan.collector = t->collector;
     tine_collect_outcome outcome;
@@ -160,8 +163,9 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
         t.result = tine_arena_format(arena, "%s/r%03zu", folder, i);
         t.verdict_file = tine_arena_format(arena, "%s/verdict", folder);
         uint64_t now = tine_clock_now();
-        tine_offer verdict =
-            run_trial(&t, now < deadline ? (deadline - now) / (count - i) : 0, arena);
+        tine_offer verdict = run_trial(
+            &t, now < deadline ? (deadline - now) / TINE_MIN(count - i, (size_t)COLLECTORS) : 0,
+            arena);
         TINE_PUSH(&out->analyses, verdict);
         bool is_essential = is_default && strcmp(t.analysis->name, "hotspots") == 0;
         out->has_passed &= verdict.readiness < (is_essential ? TINE_UNAVAILABLE : TINE_BROKEN);
