@@ -91,6 +91,8 @@ static inline uint64_t tine_cursor_le64(tine_cursor *c)
 // Unsigned LEB128.
 static inline uint64_t tine_cursor_varint(tine_cursor *c)
 {
+    if (__builtin_expect(!c->failed && c->pos < c->size && c->data[c->pos] < 0x80, 1))
+        return c->data[c->pos++];
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && !c->failed && c->pos < c->size; shift += 7) {
         uint8_t byte = c->data[c->pos++];

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/os/pages.h"
+
 #include <string.h>
 
 static void (*exhaustion_handler)(void);
@@ -23,9 +25,19 @@ static void *require(void *memory)
     return memory;
 }
 
+static void *prepare(void *memory, size_t size)
+{
+    enum {
+        LARGE = 4 << 20
+    };
+    if (size >= LARGE)
+        tine_pages_prefer_large(memory, size);
+    return memory;
+}
+
 void *tine_alloc(size_t count, size_t item_size)
 {
-    return require(calloc(count ? count : 1, item_size));
+    return prepare(require(calloc(count ? count : 1, item_size)), count * item_size);
 }
 
 void *tine_resize(void *items, size_t count, size_t item_size)
@@ -33,7 +45,7 @@ void *tine_resize(void *items, size_t count, size_t item_size)
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size))
         tine_memory_exhausted();
-    return require(realloc(items, size ? size : 1));
+    return prepare(require(realloc(items, size ? size : 1)), size);
 }
 
 void *tine_copy_bytes(const void *bytes, size_t size)

@@ -120,7 +120,13 @@ static void reserve_samples(tine_samples *s, size_t more)
 {
     if (s->capacity - s->count >= more)
         return;
-    s->capacity = TINE_MAX(s->count + more, s->capacity * 2);
+    // Moving an array breaks up its large pages, and room that is never touched costs nothing.
+    enum {
+        FEW = 1 << 18,
+        MANY = 1 << 24
+    };
+    s->capacity = TINE_MAX(
+        s->count + more, s->capacity < FEW || s->capacity >= MANY ? s->capacity * 2 : (size_t)MANY);
     s->time = tine_resize(s->time, s->capacity, sizeof *s->time);
     s->weight = tine_resize(s->weight, s->capacity, sizeof *s->weight);
     s->thread = tine_resize(s->thread, s->capacity, sizeof *s->thread);
@@ -130,10 +136,41 @@ static void reserve_samples(tine_samples *s, size_t more)
     s->quality = tine_resize(s->quality, s->capacity, sizeof *s->quality);
 }
 
+// Takes the next `count` varints if each is one byte under `bound`, as in most small columns.
+static inline const uint8_t *take_bytes_below(tine_cursor *c, size_t count, size_t bound)
+{
+    if (c->failed || tine_cursor_left(c) < count)
+        return NULL;
+    const uint64_t ones = UINT64_MAX / 0xff, raise = (0x80 - TINE_MIN(bound, (size_t)0x80)) * ones;
+    uint64_t tops = 0;
+    size_t i = 0;
+    for (uint64_t word; i + sizeof word <= count; i += sizeof word) {
+        memcpy(&word, c->data + c->pos + i, sizeof word);
+        tops |= word | (word + raise);
+    }
+    for (; i < count; i++)
+        tops |= c->data[c->pos + i] | (c->data[c->pos + i] + (raise & 0xff));
+    return tops & 0x80 * ones ? NULL : tine_cursor_take(c, count);
+}
+
+static inline void get_small_column(tine_cursor *c, uint16_t *restrict to, size_t count,
+                                    size_t bound)
+{
+    const uint8_t *bytes = take_bytes_below(c, count, bound);
+    for (size_t i = 0; bytes && i < count; i++)
+        to[i] = bytes[i];
+    for (size_t i = 0; !bytes && i < count; i++)
+        to[i] = (uint16_t)tine_cursor_below(c, bound);
+}
+
 void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
 {
     tine_cursor c = *input; // A local copy stays in registers across the stores below.
     size_t count = tine_cursor_count(&c);
+    if (!count) {
+        *input = c;
+        return;
+    }
     reserve_samples(&trace->samples, count);
     const tine_samples s = trace->samples;
     size_t first = s.count, end = first + count;
@@ -153,11 +190,12 @@ void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
         s.thread[i].index = get_id(&c, trace->threads.count, &highest_thread);
     for (size_t i = first; i < end; i++)
         s.stack[i].index = get_id(&c, trace->stacks.count, &highest_stack);
-    for (size_t i = first; i < end; i++)
-        s.event[i] = (uint16_t)tine_cursor_below(&c, trace->events.count);
-    for (size_t i = first; i < end; i++)
-        s.cpu[i] = (uint16_t)tine_cursor_below(&c, TINE_CPU_UNKNOWN + 1);
-    for (size_t i = first; i < end; i++) {
+    get_small_column(&c, s.event + first, count, trace->events.count);
+    get_small_column(&c, s.cpu + first, count, TINE_CPU_UNKNOWN + 1);
+    const uint8_t *known = take_bytes_below(&c, count, TINE_STACK_QUALITIES);
+    if (known)
+        memcpy(s.quality + first, known, count);
+    for (size_t i = first; !known && i < end; i++) {
         uint64_t quality = tine_cursor_varint(&c);
         s.quality[i] = (uint8_t)(quality < TINE_STACK_QUALITIES ? quality : TINE_STACK_CUT);
     }

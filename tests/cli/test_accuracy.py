@@ -118,3 +118,10 @@ def test_children_that_nobody_waits_for_are_counted(fast_tine, collector):
             os.close(far), os.read(near, 1), time.sleep(0.1)"""
     collector.collect(fast_tine, "--", "/usr/bin/python3", "-c", script)
     assert 0.65 < fast_tine.json("summary")["cpu_time"] < 1.4
+
+
+def test_an_older_orphan_of_the_same_job_is_left_out(fast_tine, build, collector):
+    script = f'({build("shares.c")} 0.5 &); exec "$@"'
+    collector.collect(fast_tine, "--", "sleep", 0.4, wrapper=("sh", "-c", script, "sh"),
+                      start_new_session=True)
+    assert seconds(fast_tine.stacks()) < 0.05

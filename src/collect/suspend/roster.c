@@ -5,17 +5,28 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+// The last field of /proc/loadavg is the newest id that was given out.
+static uint32_t read_last_id(const tine_roster *roster)
+{
+    char text[128] = "";
+    const char *last =
+        pread(roster->last_id_fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
+    return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
+}
+
 tine_roster tine_roster_make(tine_job *job)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    return (tine_roster){
+    tine_roster roster = {
         .job = job,
         .tasks = tine_tasks_create(job->writer, job->modules, true),
         .spare_descriptors = limit.rlim_cur / 2,
         .last_id_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
         .has_schedstat = tine_proc_number("/proc/self/schedstat", -1) >= 0,
     };
+    roster.last_id = read_last_id(&roster);
+    return roster;
 }
 
 static void close_files(tine_roster *roster, const tine_watched *thread)
@@ -130,19 +141,9 @@ static void add_process(tine_roster *roster, uint64_t time, uint32_t pid, bool i
         add_thread(roster, time, pid, *tid, is_first);
 }
 
-// The last field of /proc/loadavg is the newest id that was given out.
-static uint32_t read_last_id(const tine_roster *roster)
-{
-    char text[128] = "";
-    const char *last =
-        pread(roster->last_id_fd, text, sizeof text - 1, 0) > 0 ? strrchr(text, ' ') : NULL;
-    return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
-}
-
 void tine_roster_survey(tine_roster *roster, uint64_t time, bool is_first)
 {
-    if (is_first)
-        roster->last_id = read_last_id(roster);
+
     TINE_AUTO_VEC tine_id_list pids = {0};
     tine_tasks_list(roster->tasks, &pids);
     size_t known = pids.count;
