@@ -38,6 +38,7 @@ static tine_error *collect_and_report(const trial *t)
         setenv(TINE_WORKLOAD_WAITS, "1", 1);
     request.plan.command = t->workload;
     request.plan.collector = t->collector;
+    request.plan.keeps_output = true; // It is the log.
     tine_collect_outcome outcome;
     err = tine_session_collect(&request, &outcome);
     free(outcome.dir);
