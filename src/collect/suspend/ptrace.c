@@ -85,6 +85,15 @@ static tine_stretch conclude_look(ptrace_sampler *s, tine_watched *thread, tine_
     return stretch;
 }
 
+// Time that a hypervisor takes is missing from a thread's books, just as sleep is.
+static bool has_slept(tine_watched *thread)
+{
+    long before = thread->own_sleeps;
+    thread->own_sleeps =
+        tine_proc_status(thread->tid, "voluntary_ctxt_switches:", 0) - (long)thread->stops;
+    return thread->own_sleeps != before;
+}
+
 static void take_sample(ptrace_sampler *s, tine_watched *thread)
 {
     tine_capture capture = {.skips_stack = s->job->plan->skip_stacks};
@@ -102,6 +111,8 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
     if (counts) {
         tine_stretch stretch = conclude_look(s, thread, books, sample.time, true);
         thread->looked_at = time_now(s);
+        if (tine_stretch_has_gap(stretch) && !has_slept(thread))
+            stretch.span = stretch.running + stretch.ready;
         sample.weight =
             is_wanted ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
         if (stretch.running > s->interval / 4)

@@ -18,6 +18,7 @@ typedef struct {
     tine_thread_books books; // At the last look.
     uint64_t looked_at;
     uint64_t arrivals_when_asked;
+    long own_sleeps;                    // When they were last counted.
     uint64_t kernel_time, spared_until; // While `is_fragile`.
     uint64_t active_turn;               // When it was last found running.
     uint64_t stops;                     // How often we have held it.

@@ -31,7 +31,7 @@ uint64_t tine_weights_charge(tine_weights *weights, uint32_t pid, tine_stretch s
 {
     uint64_t owed = owed_to(weights, pid), awake = stretch.running + stretch.ready;
     uint64_t weight = stretch.running;
-    if (awake < stretch.span * 9 / 10) {
+    if (tine_stretch_has_gap(stretch)) {
         owed = TINE_MIN(owed, MOST_OWED * weights->look_span);
         double on_cpu = stretch.at_end == TINE_BEHIND_US && awake
                             ? (double)stretch.running / (double)awake

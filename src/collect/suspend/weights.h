@@ -22,6 +22,11 @@ typedef struct {
     enum tine_whereabouts at_end;
 } tine_stretch;
 
+static inline bool tine_stretch_has_gap(tine_stretch stretch)
+{
+    return stretch.running + stretch.ready < stretch.span * 9 / 10;
+}
+
 // A zeroed one is empty.
 typedef struct {
     tine_map owed;      // By pid: the microseconds that no sample has been charged yet, plus 1.
