@@ -74,7 +74,7 @@ tine_error *tine_grouping_add(tine_grouping *grouping, const char *list)
         TINE_AUTO_FREE char *name = tine_copy_bytes(at, size);
         const tine_key *key = NULL;
         tine_error *err = tine_key_find(name, &key);
-        if (err)
+        if (!key)
             return err;
         // There are fewer keys than the limit, and none comes twice.
         if (!tine_grouping_has(grouping, key->name) && grouping->count < TINE_KEY_CHAIN_LIMIT)

@@ -23,7 +23,7 @@ void tine_result_files_confine(tine_result_files *files);
 
 // Lends the module's binary, opened once. If its code cannot be had, the error says why and what
 // to do.
-tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id module,
+tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id id,
                                      tine_binary **out);
 
 // Finds `file`, as a location in `module` names it. The path is borrowed from `file` or `files`.

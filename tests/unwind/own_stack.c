@@ -143,7 +143,7 @@ OWN_FRAME static void run_until_caught(void)
 OWN_FRAME static void handle(int number)
 {
     (void)number;
-    NOTE_CALLER(1);
+    NOTE_CALLER(1); // NOLINT(bugprone-signal-handler): it only reads a register or the stack.
     run_until_caught();
     __asm__ volatile("");
 }

@@ -66,8 +66,9 @@ static void waits(void)
 static void job_control(void)
 {
     pid_t child = fork();
-    while (child == 0)
-        spin(1000000);
+    if (child == 0)
+        for (;;)
+            spin(1000000);
     int stops = 0, continues = 0, ran_while_stopped = 0, status;
     clockid_t clock;
     clock_getcpuclockid(child, &clock);
@@ -91,8 +92,8 @@ static void start_processes(int count, bool borrows_memory)
 {
     int right = 0, status;
     for (int i = 0; i < count; i++) {
-        pid_t child =
-            borrows_memory ? vfork() : fork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+        // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+        pid_t child = borrows_memory ? vfork() : fork();
         if (child == 0 && (borrows_memory || i % 4 == 0))
             execl("/bin/false", "false", (char *)NULL);
         if (child == 0)

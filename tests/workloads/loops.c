@@ -12,6 +12,10 @@ static inline __attribute__((always_inline)) unsigned long stir(unsigned long x,
     return x;
 }
 
+unsigned long nest(unsigned long x, long count);
+unsigned long step(unsigned long x);
+unsigned long dispatch(unsigned long x, long count);
+
 __attribute__((noinline)) unsigned long nest(unsigned long x, long count) // NEST
 {
     for (long round = 0; round < count; round++) {  // OUTER_LOOP

@@ -15,11 +15,11 @@ enum {
     ID_LIMIT = 64,
 };
 
-#define FUNCTIONS(ROW)                                                              \
-    ROW(begin)                                                                      \
-    ROW(end)                                                                        \
-    ROW(find_debuginfo) ROW(find_executable) ROW(set_progressfn) ROW(set_user_data) \
-        ROW(get_user_data)
+// clang-format off
+#define FUNCTIONS(ROW) \
+    ROW(begin) ROW(end) ROW(find_debuginfo) ROW(find_executable) ROW(set_progressfn) \
+    ROW(set_user_data) ROW(get_user_data)
+// clang-format on
 #define DECLARE(name) __typeof__(debuginfod_##name) *name;
 
 static struct {

@@ -39,12 +39,11 @@ static bool may_call(tine_joints *joints, const tine_site *caller, const tine_si
 
 bool tine_joints_hold(tine_joints *joints, const tine_site *callee, const tine_site_list *tail)
 {
-    const tine_site *recurring = NULL; // Known to call itself.
+    bool recurs = false; // `callee` is known to call itself.
     TINE_EACH (caller, tail) {
-        if ((*caller != recurring || callee != recurring) && !may_call(joints, *caller, callee))
+        if (!(recurs && *caller == callee) && !may_call(joints, *caller, callee))
             return false;
-        if (*caller == callee)
-            recurring = callee;
+        recurs = *caller == callee;
         callee = *caller;
     }
     return true;
