@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +14,13 @@ from harness import NOBODY, ROOT, WORKLOADS, Tine, need
 from noise import (pytest_collection_modifyitems, pytest_runtest_call,  # noqa: F401
                    pytest_runtest_makereport)
 from profiles import Collector
+
+
+def pytest_sessionstart():
+    """nohup, or a start in the background, leaves these ignored, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def shared_folder():

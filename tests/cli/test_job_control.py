@@ -77,7 +77,7 @@ def test_a_target_that_ignores_ctrl_z_keeps_the_terminal(shell, prefix):
 
 
 def test_a_target_may_answer_ctrl_c_more_than_once(shell, prefix):
-    script = 'trap "echo caught" INT; echo $((6 * 7)); until read line; do :; done; exit 7'
+    script = 'trap "echo caught" INT; echo $((6 * 7)); read a || read a || read a; exit 7'
     shell.type(f"{prefix}sh -c '{script}'\n", "42")
     for _ in range(2):
         shell.type("\x03", "caught")
