@@ -16,7 +16,7 @@ from noise import (pytest_collection_modifyitems, pytest_runtest_call,  # noqa: 
 from profiles import Collector
 
 
-def pytest_sessionstart():
+def pytest_configure():
     """nohup, or a start in the background, leaves these ignored, and children inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
