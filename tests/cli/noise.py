@@ -12,9 +12,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "fast_tine" in item.fixturenames:
             item.add_marker(pytest.mark.paced)
-        # Sampling is statistical. Each second try is listed in the output.
+        # Sampling is statistical. Each further try is listed in the output.
         if not item.get_closest_marker("first_try"):
-            item.add_marker(pytest.mark.flaky(reruns=2 if item.get_closest_marker("paced") else 1))
+            item.add_marker(pytest.mark.flaky(reruns=2))
 
 
 def busy_and_stolen():

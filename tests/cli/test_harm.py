@@ -44,7 +44,11 @@ def test_output_and_status_are_unchanged(tine, build, alone, collector, case):
     run = collector.collect(tine, "-knob", "sampling-interval=1", "--", build("harm.c"), case,
                             status=status, preexec_fn=few_descriptors)
     assert run.stdout == output
-    assert tine.json("summary")["data_quality"]["samples"] > 0
+    summary = tine.json("summary")
+    assert summary["cpu_time"] > 0
+    # Starting processes is nearly all time in the kernel, which an ordinary user cannot sample.
+    assert summary["data_quality"]["samples"] > 0 or (
+        collector.name != "perf-root" and case in ("vfork", "short-processes", "short-threads"))
 
 
 @pytest.mark.parametrize("case", ["waits", "job-control", "exec-from-thread", "main-exits-first",

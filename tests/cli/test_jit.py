@@ -42,6 +42,7 @@ def assert_replaced(stacks, first="first"):
 
 @pytest.mark.parametrize("collector", COLLECTORS)
 @pytest.mark.parametrize("mode", ["map", "dump"])
+@pytest.mark.paced
 def test_replaced_and_moved_code_keeps_the_name_of_its_time(tine, toy, mode, collector, user):
     tine = tine.as_user(user)
     collect(tine, toy, mode, collector=collector)
