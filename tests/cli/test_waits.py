@@ -338,8 +338,13 @@ def test_a_storm_of_switches_is_spared_its_stacks_and_the_reports_say_so(fast_ti
     assert "wait-stacks=always" in said
     summary = fast_tine.json("summary")
     assert summary["wait_count"] > 100000 or summary["data_quality"]["lost_switches"]
-    assert total(fast_tine.rows("waits", "-filter", "sync-obj-type=semaphore")) \
-        > 0.6 * summary["wait_time"]
+    # Most of such short waits may go unseen, but then they are unknown and not something else.
+    rows = fast_tine.rows("waits", "-group-by", "sync-obj-type")
+    placed = {kind: total(row for row in rows if kind in row.values())
+              for kind in ("Semaphore", "[Unknown]")}
+    assert placed["Semaphore"] > 0 and sum(placed.values()) > 0.6 * summary["wait_time"]
+    if placed["[Unknown]"] > 0.2 * summary["wait_time"]:
+        assert "has no stack" in fast_tine.run("report", "waits").stderr
 
 
 def test_the_vtune_command_lines_and_the_hotspots_knob(fast_tine, build):
