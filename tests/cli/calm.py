@@ -3,16 +3,15 @@
 import functools
 import os
 import time
-from pathlib import Path
 
 import pytest
+
+from noise import busy_and_stolen
 
 
 def foreign_seconds():
     """CPU time that went to other processes, or that the hypervisor took."""
-    user, nice, system, _, _, hard, soft, stolen = map(
-        int, Path("/proc/stat").read_text().split()[1:9])
-    used = (user + nice + system + hard + soft + stolen) / os.sysconf("SC_CLK_TCK")
+    used = sum(busy_and_stolen()) / os.sysconf("SC_CLK_TCK")
     return used - sum(os.times()[:4])
 
 

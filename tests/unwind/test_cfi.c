@@ -1,12 +1,11 @@
 // The CFI interpreter against libdw's, on every function of real libraries.
 #include "support/test.h"
 
-#include "collect/record/elf_code.h"
+#include "support/installed_elf.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 static const tine_recovery *find_recovery(const tine_rule *rule, unsigned reg)
@@ -63,13 +62,8 @@ static uint64_t compare_row(Dwarf_CFI *theirs, const tine_cfi *ours, uint64_t ad
 
 static void compare_file(const char *path)
 {
-    int fd = open(path, O_RDONLY);
-    if (fd < 0 && !getenv("CI")) {
-        print_message("%s is missing: run scripts/setup test\n", path);
-        skip();
-    }
-    tine_elf_code *elf = tine_elf_code_open(fd);
-    assert_non_null(elf);
+    int fd;
+    tine_elf_code *elf = open_installed_elf(path, &fd);
     const tine_code *code = tine_elf_code_load(elf);
     Elf *handle = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     Dwarf_CFI *theirs = dwarf_getcfi_elf(handle);

@@ -1,21 +1,15 @@
 // Frame sizes worked out from instructions, at each call where the compiler's tables state one.
 #include "support/test.h"
 
-#include "collect/record/elf_code.h"
+#include "support/installed_elf.h"
 #include "unwind/frame_size.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 static void compare_file(const char *path)
 {
-    int fd = open(path, O_RDONLY);
-    if (fd < 0 && !getenv("CI")) {
-        print_message("%s is missing: run scripts/setup test\n", path);
-        skip();
-    }
-    tine_elf_code *elf = tine_elf_code_open(fd);
-    assert_non_null(elf);
+    int fd;
+    tine_elf_code *elf = open_installed_elf(path, &fd);
     const tine_code *code = tine_elf_code_load(elf);
     const tine_window *text = &code->segments.items[0];
     size_t calls = 0, tried = 0, found = 0, wrong = 0;

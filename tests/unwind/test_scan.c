@@ -1,10 +1,9 @@
 // Rules worked out from instructions alone, against the ones that the compiler wrote for them.
 #include "support/test.h"
 
-#include "collect/record/elf_code.h"
+#include "support/installed_elf.h"
 #include "unwind/scan.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 static int64_t return_slot(const tine_rule *rule)
@@ -42,13 +41,8 @@ static void compare_at(const tine_code *code, const tine_window *text, uint64_t 
 
 static void compare_file(const char *path)
 {
-    int fd = open(path, O_RDONLY);
-    if (fd < 0 && !getenv("CI")) {
-        print_message("%s is missing: run scripts/setup test\n", path);
-        skip();
-    }
-    tine_elf_code *elf = tine_elf_code_open(fd);
-    assert_non_null(elf);
+    int fd;
+    tine_elf_code *elf = open_installed_elf(path, &fd);
     const tine_code *code = tine_elf_code_load(elf);
     const tine_window *text = &code->segments.items[0];
     tally counts = {0};

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 
+#include "base/os/pages.h"
+
 #include <libdeflate.h>
 #include <lzma.h>
 #include <pthread.h>
@@ -32,7 +34,7 @@ static uint8_t *make_room(tine_bytes packed, uint64_t size)
     size_t rounded = (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
     uint8_t *room = aligned_alloc(HUGE_PAGE, rounded);
     if (room)
-        madvise(room, rounded, MADV_HUGEPAGE);
+        tine_pages_prefer_large(room, rounded);
     return room;
 }
 
