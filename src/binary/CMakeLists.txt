@@ -10,7 +10,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Loaded only when a server is set, since it brings libcurl.
   tine_library(debuginfod HEADERS elfutils/debuginfod.h)
 endif()
-tine_folder(binary ALSO code USES tine_unwind ext::iberty
+tine_folder(binary ALSO code pe USES tine_unwind ext::iberty
             LINUX linux code/linux
             LINUX_USES ext::capstone ext::dw ext::elf ext::deflate ext::lzma ext::debuginfod
             ${CMAKE_DL_LIBS})
