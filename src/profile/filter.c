@@ -10,6 +10,7 @@ enum domain {
     THREADS,
     CPUS,
     EVENTS,
+    TAGS,
     OBJECTS, // Each twice: when waits on it delay work, and when they are idle.
     SITES,
     DOMAINS,
@@ -45,6 +46,8 @@ static enum domain domain_of(const tine_key *key)
         return key->level == TINE_KEY_CODE ? SITES : STACKS;
     if (key->details & TINE_BY_OBJECT)
         return OBJECTS;
+    if (key->details & TINE_BY_TAG)
+        return TAGS;
     return key->details & TINE_BY_THREAD ? THREADS : key->details ? CPUS : EVENTS;
 }
 
@@ -82,6 +85,10 @@ static size_t list_members(tine_query *query, enum domain domain, members *to)
         for (uint32_t id = 0; id < trace->events.count; id++)
             TINE_PUSH(to, (member){id, {.event = {id}}});
         return trace->events.count;
+    case TAGS:
+        for (uint32_t id = 0; !id || id < query->result->tags.all.count; id++)
+            TINE_PUSH(to, (member){id, {.tag = id}});
+        return to->count;
     case OBJECTS:
         for (uint32_t id = 0; id < 2 * trace->objects.count; id++)
             TINE_PUSH(to, (member){id, {.object = {id / 2}, .is_idle = id % 2}});
@@ -317,15 +324,17 @@ static bool fails(const tine_filters *filters, enum domain domain, uint32_t id)
 }
 
 bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
-                               uint16_t event)
+                               uint16_t event, uint32_t tag)
 {
     return !fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu) &&
-           !fails(filters, EVENTS, event);
+           !fails(filters, EVENTS, event) && !fails(filters, TAGS, tag);
 }
 
-bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu)
+bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
+                             uint32_t tag)
 {
-    return !filters || (!fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu));
+    return !filters || (!fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu) &&
+                        !fails(filters, TAGS, tag));
 }
 
 bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event)

@@ -413,6 +413,7 @@ TEXT(callstack_text)
 #define THREAD .level = TINE_KEY_CONTEXT, .details = TINE_BY_THREAD
 #define CPU .level = TINE_KEY_CONTEXT, .details = TINE_BY_CPU
 #define WAIT .level = TINE_KEY_CONTEXT, .details = TINE_BY_OBJECT
+#define TAG .level = TINE_KEY_CONTEXT, .details = TINE_BY_TAG
 #define CODE .level = TINE_KEY_CODE
 
 // clang-format off

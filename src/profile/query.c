@@ -89,6 +89,11 @@ tine_site tine_query_leaf(const tine_query *query, tine_path_id path)
     return tine_query_site(query, tine_query_path(query, path).site);
 }
 
+uint32_t tine_tag_value(const tine_query *query, const tine_point *point, enum tine_tag_kind kind)
+{
+    return point->tag ? query->result->tags.all.items[point->tag].values[kind] : 0;
+}
+
 size_t tine_query_site_count(const tine_query *query)
 {
     return query->sites.count;
@@ -116,6 +121,7 @@ bool tine_query_sample(tine_query *query, size_t index, tine_point *out)
     *out = (tine_point){.path = path,
                         .thread = samples->thread[index],
                         .event = {samples->event[index]},
+                        .tag = tine_tag_of_sample(&query->result->tags, index),
                         .cpu = samples->cpu[index]};
     return true;
 }

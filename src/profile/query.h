@@ -42,6 +42,7 @@ typedef struct {
     tine_thread_id thread;
     tine_event_id event;
     tine_object_id object; // Into the result's `waits.objects`.
+    uint32_t tag;          // Into the result's `tags.all`.
     uint16_t cpu;
     bool is_unsampled;
     bool is_idle : 1; // A wait that delayed no work.
@@ -82,6 +83,8 @@ tine_path tine_query_path(const tine_query *query, tine_path_id path);
 // The innermost site of `path`.
 tine_site tine_query_leaf(const tine_query *query, tine_path_id path);
 
+uint32_t tine_tag_value(const tine_query *query, const tine_point *point, enum tine_tag_kind kind);
+
 // How reports name a module: in full, and without its folder.
 const char *tine_module_path(const tine_module *module);
 const char *tine_module_name(const tine_module *module);
@@ -99,6 +102,7 @@ enum tine_detail {
     TINE_BY_CPU = 1 << 1,
     TINE_BY_OBJECT = 1 << 2, // With `is_idle`. Only waits have these, so all else is left out.
     TINE_BY_BAND = 1 << 3,   // For a result that has utilization.
+    TINE_BY_TAG = 1 << 4,
 };
 
 typedef struct {

@@ -120,8 +120,9 @@ tine_stack_id tine_paths_callstack(tine_query *query, tine_path_id path);
 tine_error *tine_filters_compile(tine_query *query, const tine_selection *selection,
                                  tine_progress *progress);
 bool tine_filters_pass_context(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
-                               uint16_t event);
-bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu);
+                               uint16_t event, uint32_t tag);
+bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread, uint16_t cpu,
+                             uint32_t tag);
 bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event);
 bool tine_filters_pass_object(const tine_filters *filters, tine_object_id object, bool is_idle);
 bool tine_filters_pass_path(tine_query *query, tine_path_id path);
@@ -139,7 +140,8 @@ static inline bool tine_query_passes_context(const tine_query *query, size_t ind
             (!query->critical_path ||
              tine_critical_path_has_sample(query->critical_path, query->trace, index)) &&
             tine_filters_pass_context(query->filters, samples->thread[index], samples->cpu[index],
-                                      samples->event[index]));
+                                      samples->event[index],
+                                      tine_tag_of_sample(&query->result->tags, index)));
 }
 
 static inline uint64_t tine_interval_wake_delay(const tine_thread_interval *wait,

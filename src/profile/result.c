@@ -159,6 +159,7 @@ void tine_result_free(tine_result *result)
     TINE_RELEASE(&result->active);
     free(result->roles);
     free(result->kinds.of_stack);
+    tine_tags_release(&result->tags);
     tine_teams_release(&result->teams);
     tine_waits_release(&result->waits);
     tine_symbols_free(result->symbols);

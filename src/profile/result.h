@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "profile/symbols.h"
+#include "profile/tags.h"
 #include "profile/teams.h"
 #include "profile/time_kinds.h"
 #include "profile/waits.h"
@@ -36,6 +37,7 @@ typedef struct {
 
     uint8_t *roles; // An enum tine_frame_role for each frame.
     tine_time_kinds kinds;
+    tine_tags tags;
     tine_teams teams;
     tine_waits waits;
 } tine_result;

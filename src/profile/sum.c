@@ -11,7 +11,7 @@ enum {
 typedef struct {
     uint64_t place;   // Stack, whether truncated, band, thread.
     uint32_t context; // Event, CPU.
-    uint32_t hash;
+    uint32_t tag, hash;
 } label;
 
 // A tally turns into its bucket where it lies.
@@ -55,7 +55,9 @@ static inline label label_of(const tine_query *query, size_t i, unsigned details
                      (details & TINE_BY_THREAD ? samples->thread[i].index : 0);
     uint32_t context = (uint32_t)samples->event[i] << 16 |
                        (details & TINE_BY_CPU ? samples->cpu[i] : TINE_CPU_UNKNOWN);
-    return (label){place, context, (uint32_t)tine_hash_pair(place, context)};
+    uint32_t tag = details & TINE_BY_TAG ? tine_tag_of_sample(&query->result->tags, i) : 0;
+    return (label){place, context, tag,
+                   (uint32_t)tine_hash_pair(place, context ^ tag * 0x9e3779b1u)};
 }
 
 static inline tine_sum *sum_for(counter *c, const label *wanted)
@@ -66,7 +68,8 @@ static inline tine_sum *sum_for(counter *c, const label *wanted)
             c->tallies.items[c->tallies.count++] = (tally){.label = *wanted};
         }
         tally *found = &c->tallies.items[c->slots[slot]];
-        if (found->label.place == wanted->place && found->label.context == wanted->context)
+        if (found->label.place == wanted->place && found->label.context == wanted->context &&
+            found->label.tag == wanted->tag)
             return &found->sum;
     }
 }
@@ -114,6 +117,7 @@ static void sum_by_hashing(tine_query *query, unsigned details, tine_buckets *ou
         tine_bucket bucket = {{.path = tine_paths_of_stack(query, stack, each.place >> 32 & 1),
                                .thread = {(uint32_t)each.place & ~(3u << 30)},
                                .event = {each.context >> 16},
+                               .tag = each.tag,
                                .cpu = (uint16_t)each.context,
                                .kind = tine_time_kind_of(&query->result->kinds, stack),
                                .band = each.place >> 30 & 3},

@@ -13,24 +13,26 @@ static bool select_part(const tine_query *query, const tine_thread_interval *int
     const tine_selection *selection = &query->selection;
     bool is_wait = interval->state == TINE_STATE_BLOCKED;
     bool is_idle = interval->flags & TINE_INTERVAL_IDLE;
+    size_t index = (size_t)(interval - query->trace->intervals.items);
     *out = (tine_interval_part){TINE_MAX(interval->start, selection->begin),
                                 selection->end ? TINE_MIN(interval->end, selection->end)
                                                : interval->end,
                                 {.thread = interval->thread,
                                  .object = interval->object,
+                                 .tag = tine_tag_of_interval(&query->result->tags, index),
                                  .cpu = interval->cpu,
                                  .is_idle = is_idle}};
     const tine_critical_path *path = query->critical_path;
     if (path) {
-        uint32_t place =
-            tine_map_get(&path->places, (uint64_t)(interval - query->trace->intervals.items), 0);
+        uint32_t place = tine_map_get(&path->places, index, 0);
         if (!place)
             return false;
         out->start = TINE_MAX(out->start, path->steps.items[place - 1].start);
         out->end = TINE_MIN(out->end, path->steps.items[place - 1].end);
     }
     return out->start < out->end &&
-           tine_filters_pass_place(query->filters, interval->thread, interval->cpu) &&
+           tine_filters_pass_place(query->filters, interval->thread, interval->cpu,
+                                   out->point.tag) &&
            (is_wait ? tine_filters_pass_object(query->filters, interval->object, is_idle)
                     : !query->wants_only_waits);
 }
@@ -121,14 +123,15 @@ static tine_sum *sums_for(counter *c, const tine_thread_interval *interval, tine
                                     tine_stack_is_truncated(interval->quality)),
         .thread = {c->details & TINE_BY_THREAD ? point.thread.index : 0},
         .object = {by_object ? point.object.index : 0},
+        .tag = c->details & TINE_BY_TAG ? point.tag : 0,
         .cpu = c->details & TINE_BY_CPU ? point.cpu : TINE_CPU_UNKNOWN,
         .is_idle = by_object && point.is_idle,
     };
     uint32_t context =
         tine_map_intern(&c->contexts, (uint64_t)point.thread.index << 32 | point.object.index,
                         (uint32_t)point.cpu << 1 | point.is_idle, (uint32_t)c->contexts.count + 1);
-    uint32_t place =
-        tine_map_intern(&c->places, point.path.index, context, (uint32_t)c->tallies.count + 1);
+    uint32_t place = tine_map_intern(&c->places, (uint64_t)point.tag << 32 | point.path.index,
+                                     context, (uint32_t)c->tallies.count + 1);
     if (place > c->tallies.count)
         TINE_PUSH(&c->tallies, (tally){.point = point});
     return c->tallies.items[place - 1].sums;
