@@ -4,6 +4,7 @@
 #include "trace/generated.h"
 #include "trace/layout.h"
 #include "trace/lives.h"
+#include "trace/memory.h"
 #include "trace/result_dir.h"
 #include "trace/trace.h"
 
@@ -291,6 +292,10 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_OBJECT] = read_object,
     [TINE_BLOCK_INTERVALS] = tine_columns_get_intervals,
     [TINE_BLOCK_WAKE_DELAY] = read_wake_delay,
+    [TINE_BLOCK_ACCESSES] = tine_memory_get_accesses,
+    [TINE_BLOCK_AREA] = tine_memory_get_area,
+    [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
+    [TINE_BLOCK_TRAFFIC] = tine_memory_get_traffic,
 };
 
 static tine_error *check_limits(const tine_trace *trace)
@@ -341,6 +346,9 @@ static void mark_damaged_stacks(tine_trace *trace)
     for (size_t i = 0; i < trace->samples.count; i++)
         if (damaged[trace->samples.stack[i].index])
             trace->samples.quality[i] = TINE_STACK_DAMAGED;
+    TINE_EACH (area, &trace->memory->areas)
+        if (damaged[area->stack.index])
+            area->quality = TINE_STACK_DAMAGED;
     TINE_EACH (interval, &trace->intervals) {
         if (damaged[interval->stack.index])
             interval->quality = TINE_STACK_DAMAGED;
@@ -355,6 +363,7 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
     TINE_AUTO_CODEC codec = {0};
     TINE_AUTO_BUFFER unpacked = {0};
     trace->size = bytes.size;
+    trace->memory = TINE_NEW(tine_trace_memory);
     fill_tables(trace, (const uint32_t[TINE_ID_TABLES]){1, 1, 1, 1, 1, 1, 1});
 
     for (tine_cursor input = tine_cursor_over(bytes); tine_cursor_left(&input);) {
@@ -427,6 +436,7 @@ void tine_trace_free(tine_trace *trace)
     };
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);
+    tine_trace_memory_free(trace->memory);
     tine_arena_release(&trace->arena);
     free(trace);
 }

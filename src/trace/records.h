@@ -136,6 +136,29 @@ enum {
     TINE_CPU_UNKNOWN = UINT16_MAX
 };
 
+enum tine_access_kind {
+    TINE_ACCESS_NONE,     // Nobody asked.
+    TINE_ACCESS_MEASURED, // The processor or the kernel gave it. Its address is 0 if they did not.
+    // The rest are estimates, from the instruction before a timer's sample.
+    TINE_ACCESS_ESTIMATED,
+    TINE_ACCESS_NEAR,      // Only the base of the address is known: the object, and not the place.
+    TINE_ACCESS_UNPLACED,  // Which instruction ran, or what it touched, cannot be told.
+    TINE_ACCESS_NO_MEMORY, // It touched none.
+    TINE_ACCESS_KERNEL,    // The thread was in the kernel.
+    TINE_ACCESS_KINDS,
+};
+
+// The data that a sample touched.
+typedef struct {
+    uint64_t address;
+    uint64_t source;       // What served it, as perf_event's perf_mem_data_src; 0 if unknown.
+    uint64_t module_base;  // `address` less the link-time address.
+    tine_module_id module; // If it is in a module's own data; else 0.
+    uint32_t latency;      // In cycles; 0 if unknown.
+    uint8_t kind;          // enum tine_access_kind
+    bool is_on_stack;      // Within the frames of the thread that touched it.
+} tine_access;
+
 typedef struct {
     uint64_t time; // Stored to the microsecond.
     uint64_t weight;
@@ -144,6 +167,7 @@ typedef struct {
     tine_event_id event;
     uint16_t cpu;
     enum tine_stack_quality quality;
+    tine_access access;
 } tine_sample;
 
 enum tine_object_kind {

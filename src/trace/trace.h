@@ -42,7 +42,8 @@ typedef struct {
     TINE_VEC(tine_cpu_quota) quotas;
     TINE_VEC(tine_timed_region) regions;
     TINE_VEC(tine_given_name) names;
-    const uint32_t *frame_names; // See generated.h. May be NULL.
+    const uint32_t *frame_names;      // See generated.h. May be NULL.
+    struct tine_trace_memory *memory; // See memory.h. NULL unless the trace was read.
     tine_totals totals;
 
     uint64_t size;          // In bytes, on disk.

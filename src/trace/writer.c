@@ -4,6 +4,7 @@
 #include "trace/chunk.h"
 #include "trace/columns.h"
 #include "trace/layout.h"
+#include "trace/memory.h"
 #include "trace/result_dir.h"
 
 #include <pthread.h>
@@ -28,7 +29,7 @@ struct tine_writer {
     size_t most_stacks;
 
     // What the next chunk will hold, with the stacks from first_waiting_id on.
-    tine_buffer blocks;
+    tine_buffer blocks, late_blocks; // The late ones follow the stacks.
     TINE_VEC(tine_frame) frames;
     TINE_VEC(tine_sample) samples;
     TINE_VEC(tine_thread_interval) intervals;
@@ -63,6 +64,7 @@ void tine_writer_free(tine_writer *writer)
     tine_map_release(&writer->frame_ids);
     tine_stacks_release(&writer->stacks);
     TINE_RELEASE(&writer->blocks);
+    TINE_RELEASE(&writer->late_blocks);
     TINE_RELEASE(&writer->frames);
     TINE_RELEASE(&writer->samples);
     TINE_RELEASE(&writer->intervals);
@@ -99,11 +101,14 @@ static void build_payload(tine_writer *writer, tine_buffer *payload)
     if (writer->samples.count) {
         tine_columns_put_samples(&writer->body, writer->samples.items, writer->samples.count);
         close_block(writer, TINE_BLOCK_SAMPLES, payload);
+        if (tine_memory_put_accesses(&writer->body, writer->samples.items, writer->samples.count))
+            close_block(writer, TINE_BLOCK_ACCESSES, payload);
     }
     if (writer->intervals.count) {
         tine_columns_put_intervals(&writer->body, writer->intervals.items, writer->intervals.count);
         close_block(writer, TINE_BLOCK_INTERVALS, payload);
     }
+    tine_buffer_append(payload, writer->late_blocks.items, writer->late_blocks.count);
 }
 
 // A trace that the reader would refuse must not be written.
@@ -138,6 +143,7 @@ static void write_chunk(tine_writer *writer)
     memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
     writer->blocks.count = writer->frames.count = writer->samples.count = writer->intervals.count =
         0;
+    writer->late_blocks.count = 0;
     if (writer->most_stacks && writer->stacks.nodes.count > writer->most_stacks)
         tine_stacks_forget(&writer->stacks);
 }
@@ -313,6 +319,16 @@ void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *inte
         TINE_PUSH(&writer->intervals, intervals[i]);
     writer->counts.intervals += count;
     if (writer->intervals.count >= SAMPLES_IN_A_CHUNK)
+        write_chunk(writer);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void tine_writer_block(tine_writer *writer, unsigned type, tine_bytes body)
+{
+    pthread_mutex_lock(&writer->lock);
+    tine_buffer_varint(&writer->late_blocks, type);
+    tine_buffer_blob(&writer->late_blocks, body);
+    if (writer->late_blocks.count >= BYTES_IN_A_CHUNK)
         write_chunk(writer);
     pthread_mutex_unlock(&writer->lock);
 }

@@ -57,6 +57,8 @@ void tine_writer_quota(tine_writer *writer, const tine_cpu_quota *quota);
 void tine_writer_region(tine_writer *writer, const tine_timed_region *region);
 void tine_writer_name(tine_writer *writer, const tine_given_name *name);
 void tine_writer_wake_delay(tine_writer *writer, const tine_wake_delay *delay);
+// A block that its own file encodes. It may refer to any id given out so far.
+void tine_writer_block(tine_writer *writer, unsigned type, tine_bytes body);
 // Each thread's in order of time.
 void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *intervals,
                            size_t count);

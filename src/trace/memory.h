@@ -1,0 +1,74 @@
+// What a trace holds about the target's memory: where its data lies, and who touched it.
+#ifndef TINE_TRACE_MEMORY_H
+#define TINE_TRACE_MEMORY_H
+
+#include "base/buffer.h"
+#include "trace/trace.h"
+#include "trace/writer.h"
+
+// The values are stored: add to the end.
+enum tine_area_kind {
+    TINE_AREA_MAPPING,   // It replaces whatever it overlaps.
+    TINE_AREA_BLOCK,     // An allocator handed it out.
+    TINE_AREA_FREED,     // The block at `start` went back.
+    TINE_AREA_INHERITED, // The process forked off, with all that its parent had.
+    TINE_AREA_KINDS,
+};
+
+// A change to a process's data.
+typedef struct {
+    uint64_t time, start, size;
+    tine_process_id process;
+    enum tine_area_kind kind;
+    const char *name; // Of a mapping: a path, "[heap]", "[stack]", or "//anon".
+    // Of a block: who asked for it, and how many allocations like it this one stands for.
+    tine_thread_id thread;
+    tine_stack_id stack;
+    enum tine_stack_quality quality;
+    uint32_t count;
+} tine_area;
+
+// One process's allocations up to `time`: all of them, and no sample.
+typedef struct {
+    uint64_t time;
+    tine_process_id process;
+    uint64_t allocations, allocated, live;
+    bool is_last; // The process ended, or ran another program.
+} tine_heap_count;
+
+// What one package's memory controllers moved in the `span` up to `time`.
+typedef struct {
+    uint64_t time, span;
+    uint32_t package;
+    uint64_t read, written; // Bytes.
+} tine_traffic;
+
+typedef struct {
+    tine_access access;
+    uint32_t sample; // Its place among the samples; past their end if they were not read.
+} tine_sample_access;
+
+// In no particular order of time.
+typedef struct tine_trace_memory {
+    TINE_VEC(tine_sample_access) accesses;
+    TINE_VEC(tine_area) areas;
+    TINE_VEC(tine_heap_count) heap_counts;
+    TINE_VEC(tine_traffic) traffic;
+} tine_trace_memory;
+
+void tine_writer_area(tine_writer *writer, const tine_area *area);
+void tine_writer_heap_count(tine_writer *writer, const tine_heap_count *count);
+void tine_writer_traffic(tine_writer *writer, const tine_traffic *traffic);
+
+// The rest is for the writer and the reader.
+
+// False, with nothing written, if no sample has an access.
+bool tine_memory_put_accesses(tine_buffer *to, const tine_sample *samples, size_t count);
+void tine_memory_get_accesses(tine_cursor *c, tine_trace *trace);
+void tine_memory_get_area(tine_cursor *c, tine_trace *trace);
+void tine_memory_get_heap_count(tine_cursor *c, tine_trace *trace);
+void tine_memory_get_traffic(tine_cursor *c, tine_trace *trace);
+// Accepts NULL.
+void tine_trace_memory_free(tine_trace_memory *memory);
+
+#endif
