@@ -41,10 +41,12 @@ def test_children_are_followed_unless_asked(fast_tine, build, collector):
     assert sum(fast_tine.stacks().values()) < 50000
 
 
-def test_a_thread_that_keeps_starting_threads(fast_tine, build, user):
-    run = fast_tine.as_user(user).collect("--", build("spawner.c"), 3)
-    expected = truth(run.stdout)["parent_work"]
-    assert seconds(fast_tine.stacks(), "parent_work") == pytest.approx(expected, rel=0.03)
+def test_a_thread_that_keeps_starting_threads(fast_tine, build, collector):
+    # Under ptrace this takes enough samples for the margin to be three deviations.
+    options = ("-knob", "sampling-interval=2") if collector.name == "ptrace" else ()
+    used = truth(collector.collect(fast_tine, *options, "--", build("spawner.c"), 3).stdout)
+    assert seconds(fast_tine.stacks(), "parent_work") == pytest.approx(
+        used["parent_work"], abs=0.03 * used["all"])
 
 
 @pytest.mark.parametrize("period", [0.001, 0.0005, 0.002])

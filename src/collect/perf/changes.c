@@ -86,12 +86,12 @@ static void apply_task(tine_changes *changes, uint64_t time, uint32_t type, tine
     const tine_target *target = &changes->job->target;
     if (type == PERF_RECORD_EXIT) {
         tine_tasks_exit(changes->tasks, time, tid);
-        tine_perf_events_unpin(changes->events, tid);
+        tine_perf_events_saw_exit(changes->events, tid);
     } else if (tine_tasks_process(changes->tasks, parent_pid) &&
                (pid == parent_pid || target->follows_children ||
                 target->kind == TINE_TARGET_SYSTEM)) {
         tine_tasks_fork(changes->tasks, time, parent_pid, parent_tid, pid, tid);
-        tine_perf_events_pin(changes->events, parent_tid);
+        tine_perf_events_saw_start(changes->events, tid, parent_tid);
     }
 }
 

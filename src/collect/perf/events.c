@@ -129,10 +129,6 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     sampler->read_format = FORMAT_LOST;
     if (try_event(*sampler, is_wide))
         sampler->read_format = 0;
-    // Where it is allowed with `inherit`, this keeps each task's timer its own: see the pins.
-    sampler->sample_type |= is_wide ? 0 : PERF_SAMPLE_READ;
-    if (!is_wide && try_event(*sampler, is_wide))
-        sampler->sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
     sampler->enable_on_exec = awaits_exec && !plan->start_paused && !plan->resume_after;
 }
 
@@ -383,7 +379,6 @@ tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
         }
         found_more = events->attached.count > before;
     }
-    tine_perf_events_pin(events, pid);
     return NULL;
 }
 
@@ -407,23 +402,32 @@ void tine_perf_events_enable_stacks(tine_perf_events *events, bool is_enabled)
     enable(events, &events->stackers, is_enabled);
 }
 
-void tine_perf_events_pin(tine_perf_events *events, uint32_t tid)
+void tine_perf_events_saw_start(tine_perf_events *events, uint32_t tid, uint32_t creator)
 {
-    if (events->is_cpu_wide || events->sampler.sample_type & PERF_SAMPLE_READ ||
-        events->pins.count >= MOST_PINS || tine_map_get(&events->pins, tid, 0))
+    if (!events->is_cpu_wide)
+        tine_map_set(&events->creators, tid, 0, creator);
+}
+
+static void pin(tine_perf_events *events, uint32_t tid)
+{
+    if (events->pins.count >= MOST_PINS || tine_map_get(&events->pins, tid, 0))
         return;
-    struct perf_event_attr pin = plain_event(PERF_COUNT_SW_DUMMY);
-    int fd = open_event(&pin, (pid_t)tid, -1);
+    struct perf_event_attr idle = plain_event(PERF_COUNT_SW_DUMMY);
+    int fd = open_event(&idle, (pid_t)tid, -1);
     if (fd >= 0)
         tine_map_set(&events->pins, tid, 0, (uint32_t)fd + 1);
 }
 
-void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid)
+void tine_perf_events_saw_exit(tine_perf_events *events, uint32_t tid)
 {
-    uint32_t pin = tine_map_get(&events->pins, tid, 0);
-    if (pin)
-        close((int)pin - 1);
+    uint32_t own = tine_map_get(&events->pins, tid, 0),
+             creator = tine_map_get(&events->creators, tid, 0);
+    if (own)
+        close((int)own - 1);
     tine_map_remove(&events->pins, tid, 0);
+    tine_map_remove(&events->creators, tid, 0);
+    if (creator)
+        pin(events, creator);
 }
 
 uint64_t tine_perf_events_lost(const tine_perf_events *events, const tine_descriptors *which)
@@ -453,4 +457,5 @@ void tine_perf_events_release(tine_perf_events *events)
     TINE_RELEASE(&events->cpus);
     tine_map_release(&events->attached);
     tine_map_release(&events->pins);
+    tine_map_release(&events->creators);
 }

@@ -36,6 +36,7 @@ typedef struct {
     tine_descriptors stackers; // With the wakers.
     tine_map attached;         // By tid.
     tine_map pins;             // From a tid to a descriptor plus 1.
+    tine_map creators;         // By tid.
 } tine_perf_events;
 
 // Finds out what the kernel allows, and maps the rings. Release `out` after an error too.
@@ -50,11 +51,12 @@ void tine_perf_events_enable(tine_perf_events *events, bool is_enabled);
 // The same for the stacks at switches and wake-ups. The switches themselves are always recorded.
 void tine_perf_events_enable_stacks(tine_perf_events *events, bool is_enabled);
 
-// On a switch between tasks whose events were all inherited alike, older kernels swap the two
-// sets of events, and a parent's half-run timer then dies with a short-lived child. One event that
-// is not inherited prevents that. These do nothing where it is not needed.
-void tine_perf_events_pin(tine_perf_events *events, uint32_t tid);
-void tine_perf_events_unpin(tine_perf_events *events, uint32_t tid);
+// On a switch between tasks whose events were all inherited alike, the kernel swaps the two sets of
+// events. That spares it stopping and starting the timer, which costs microseconds in a virtual
+// machine, but a parent's half-run timer can then die with a short-lived child. So once a thread
+// has lost a child it gets a pin: one event that is not inherited, which ends the swapping.
+void tine_perf_events_saw_start(tine_perf_events *events, uint32_t tid, uint32_t creator);
+void tine_perf_events_saw_exit(tine_perf_events *events, uint32_t tid);
 
 // What these events have dropped so far, including what no record has reported yet; 0 if the kernel
 // cannot say.

@@ -67,22 +67,26 @@ static bool is_active(const ptrace_sampler *s, const tine_watched *thread)
     return thread->active_turn + TURNS_ACTIVE > s->turn;
 }
 
-// Ends the thread's present stretch. With `counts`, samples of its process will answer for it.
-static tine_stretch conclude_look(ptrace_sampler *s, tine_watched *thread, tine_thread_books books,
-                                  uint64_t time, bool counts)
+static tine_stretch stretch_until(const tine_watched *thread, tine_thread_books books,
+                                  uint64_t time)
 {
-    tine_stretch stretch = {time - thread->looked_at, books.running - thread->books.running,
-                            books.ready - thread->books.ready, TINE_ON_A_CPU};
-    if (s->roster.has_schedstat && books.arrivals != thread->arrivals_when_asked)
-        stretch.at_end = thread->was_behind_us ? TINE_BEHIND_US : TINE_IN_LINE;
+    return (tine_stretch){.span = time - thread->looked_at,
+                          .running = books.running - thread->books.running,
+                          .ready = books.ready - thread->books.ready};
+}
+
+// Ends the thread's present stretch. With `counts`, samples of its process will answer for it.
+static void conclude_look(ptrace_sampler *s, tine_watched *thread, tine_thread_books books,
+                          uint64_t time, bool counts)
+{
+    uint64_t used = books.running - thread->books.running;
     thread->books = books;
     thread->looked_at = time;
     if (counts) {
-        tine_weights_owe(&s->roster.weights, thread->pid, stretch.running);
-        s->recent_work += (double)stretch.running;
-        s->recent_idle_work += is_active(s, thread) ? 0 : (double)stretch.running;
+        tine_weights_owe(&s->roster.weights, thread->pid, used);
+        s->recent_work += (double)used;
+        s->recent_idle_work += is_active(s, thread) ? 0 : (double)used;
     }
-    return stretch;
 }
 
 // Time that a hypervisor takes is missing from a thread's books, just as sleep is.
@@ -94,6 +98,27 @@ static bool has_slept(tine_watched *thread)
     return thread->own_sleeps != before;
 }
 
+// What the sample of a thread that we have just held stands for. 0 if none belongs there.
+static uint64_t weigh(ptrace_sampler *s, tine_watched *thread, tine_thread_books books,
+                      uint64_t time, enum tine_held_state state)
+{
+    tine_stretch stretch = stretch_until(thread, books, time);
+    if (s->roster.has_schedstat && books.arrivals != thread->arrivals_when_asked)
+        stretch.at_end = thread->was_behind_us ? TINE_BEHIND_US : TINE_IN_LINE;
+    // We often get a shared CPU just as one thread has woken another, which has done nothing yet.
+    bool may_be_waking = state == TINE_HELD_WOKEN && stretch.at_end != TINE_ON_A_CPU;
+    bool slept = (may_be_waking || tine_stretch_has_gap(stretch)) && has_slept(thread);
+    bool is_working = state != TINE_HELD_SLEEPING && !(may_be_waking && slept);
+    if (!slept)
+        stretch.span = stretch.running + stretch.ready;
+    if (stretch.running > s->interval / 4)
+        tine_placement_saw_target(&s->placement, thread->cpu);
+    if (!is_working && !tine_stretch_has_gap(stretch))
+        return 0;
+    conclude_look(s, thread, books, time_now(s), true);
+    return is_working ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
+}
+
 static void take_sample(ptrace_sampler *s, tine_watched *thread)
 {
     tine_capture capture = {.skips_stack = s->job->plan->skip_stacks};
@@ -103,21 +128,12 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
     tine_thread_books books;
     bool counts = !tine_schedule_is_paused(&s->job->schedule, sample.time) &&
                   tine_roster_read_books(&s->roster, thread, &books);
-    bool is_wanted = counts && state != TINE_HELD_SLEEPING;
-    if (is_wanted)
+    if (counts && state != TINE_HELD_SLEEPING)
         sample.quality = tine_snapshots_take(&s->snapshots, thread, &capture, sample.time);
     tine_stop_release(thread->tid);
     thread->stops++;
-    if (counts) {
-        tine_stretch stretch = conclude_look(s, thread, books, sample.time, true);
-        thread->looked_at = time_now(s);
-        if (tine_stretch_has_gap(stretch) && !has_slept(thread))
-            stretch.span = stretch.running + stretch.ready;
-        sample.weight =
-            is_wanted ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
-        if (stretch.running > s->interval / 4)
-            tine_placement_saw_target(&s->placement, thread->cpu);
-    }
+    if (counts)
+        sample.weight = weigh(s, thread, books, sample.time, state);
     thread->active_turn = s->turn;
     if (sample.weight)
         tine_recorder_write(&s->snapshots.recorder, sample);
@@ -184,7 +200,8 @@ static bool is_worth_stopping(ptrace_sampler *s, tine_watched *thread, uint64_t 
             return true;
     }
     // What a young process has used goes to its first sample.
-    if (!thread->was_running || !counts)
+    if (!counts ||
+        (!thread->was_running && tine_stretch_has_gap(stretch_until(thread, books, time))))
         conclude_look(s, thread, books, time, counts);
     return false;
 }

@@ -2,10 +2,12 @@
 
 #include "collect/linux/trial.h"
 #include "collect/suspend/transfer.h"
+#include "collect/waits/calls.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -97,6 +99,17 @@ enum {
     ERESTART_RESTARTBLOCK = 516
 };
 
+// Whether waiting is all that the call is for.
+static bool is_wait(const struct user_regs_struct *regs, bool is_32_bit)
+{
+    const tine_call_facts *call = tine_call_find(&(tine_system_call){
+        .arch = is_32_bit ? TINE_ARCH_X86 : TINE_ARCH_X86_64, .number = (int32_t)regs->orig_rax});
+    int operation = (int)(is_32_bit ? regs->rcx : regs->rsi) & FUTEX_CMD_MASK;
+    if (call && call->kind == TINE_OBJECT_FUTEX)
+        return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
+    return call && call->kind != TINE_OBJECT_FILE && call->kind != TINE_OBJECT_CALL;
+}
+
 static enum tine_held_state settle_call(uint32_t tid, const struct user_regs_struct *regs,
                                         bool is_32_bit)
 {
@@ -114,6 +127,8 @@ static enum tine_held_state settle_call(uint32_t tid, const struct user_regs_str
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-ERESTARTNOHAND);
         return TINE_HELD_SLEEPING;
     }
+    if (is_wait(regs, is_32_bit))
+        return TINE_HELD_WOKEN;
     if (result <= 0 || is_32_bit)
         return TINE_HELD_WORKING;
     tine_call done = {call, {regs->rdi, regs->rsi, regs->rdx, regs->r10}, (uint64_t)result};

@@ -27,6 +27,7 @@ enum tine_stop_state tine_stop_check(uint32_t pid, uint32_t tid, uint32_t child)
 enum tine_held_state {
     TINE_HELD_WORKING,
     TINE_HELD_SLEEPING, // Entering or leaving a wait, which it will resume. No sample belongs here.
+    TINE_HELD_WOKEN,    // Returning from a wait that is over.
     TINE_HELD_CUT_SHORT, // Working, in a transfer that the stop has ended early.
     TINE_HELD_REWOUND,   // The same, but it will start again from the beginning.
 };

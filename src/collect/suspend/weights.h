@@ -3,7 +3,8 @@
 // A thread that has not slept since the last look is charged what it has used. Charging one that
 // has slept in that way would give the time of all its short bursts to the long ones. Its sample
 // stands for the span since the last look, which is right on average, and is scaled a little to
-// keep its process level with the kernel's books.
+// keep its process level with the kernel's books. If a look finds a thread in one of a few short
+// sleeps, its stretch goes on to the next.
 #ifndef TINE_COLLECT_SUSPEND_WEIGHTS_H
 #define TINE_COLLECT_SUSPEND_WEIGHTS_H
 
