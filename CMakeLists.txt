@@ -34,7 +34,7 @@ endif()
 add_subdirectory(web)
 
 # Each folder depends only on those before it.
-foreach(folder base trace unwind binary collect profile analysis report view interchange session server
+foreach(folder base trace pmu unwind binary collect profile analysis report view interchange session server
                cli)
   add_subdirectory(src/${folder})
 endforeach()

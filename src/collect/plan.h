@@ -33,6 +33,10 @@ enum tine_wait_detail {
     TINE_WAITS_ALWAYS, // With privilege, a stack at each switch and at each wake-up.
 };
 
+enum {
+    TINE_MOST_EVENT_LISTS = 12
+};
+
 // A zeroed plan asks for every default. It borrows its text.
 typedef struct {
     enum tine_target_kind target;
@@ -54,10 +58,23 @@ typedef struct {
     enum tine_wait_detail waits;
     bool offers_ompt; // To a target that is launched.
 
+    // Events to sample or count beside the timer, as pmu/request.h spells them.
+    const char *events[TINE_MOST_EVENT_LISTS];
+    size_t event_count;
+    bool needs_events; // Some are not optional, so only a collector that counts will do.
+    bool skips_timer;
+
     uint64_t duration;   // Nanoseconds; 0 for no limit.
     uint64_t data_limit; // Bytes; 0 for no limit.
     bool start_paused;
     uint64_t resume_after; // Nanoseconds; other than 0, implies `start_paused`.
 } tine_plan;
+
+static inline void tine_plan_add_events(tine_plan *plan, const char *list)
+{
+    if (plan->event_count == TINE_MOST_EVENT_LISTS)
+        abort(); // No knob decides how many lists an analysis adds.
+    plan->events[plan->event_count++] = list;
+}
 
 #endif

@@ -1,0 +1,1 @@
+tine_folder(pmu USES tine_base m)
