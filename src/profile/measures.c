@@ -96,16 +96,3 @@ tine_error *tine_measures_check(size_t rows, size_t measures)
         measures, SUM_LIMIT);
     return tine_error_remedy(err, "narrow it with -filter or -time-filter, or group by fewer keys");
 }
-
-static int heavier_first(const void *left, const void *right)
-{
-    const tine_ranked *a = left, *b = right;
-    return a->weight != b->weight ? TINE_ORDER(b->weight, a->weight)
-                                  : TINE_ORDER(a->index, b->index);
-}
-
-void tine_rank(tine_ranked *items, size_t count)
-{
-    if (count > 1)
-        qsort(items, count, sizeof *items, heavier_first);
-}

@@ -151,6 +151,22 @@ static inline uint64_t tine_interval_wake_delay(const tine_thread_interval *wait
                                                   : 0;
 }
 
+static inline uint64_t tine_usual_weight(const tine_samples *samples)
+{
+    return samples->count ? samples->weight[samples->count / 2] : 0;
+}
+
+static inline tine_sum tine_even_sum(uint64_t count, uint64_t weight)
+{
+    return (tine_sum){count * weight, count, (double)count * (double)weight * (double)weight};
+}
+
+static inline bool tine_result_has_one_sampled_event(const tine_result *result)
+{
+    return result->events.count == 1 ||
+           result->events.items[1].index == result->waits.events[TINE_WAIT_TIME].index;
+}
+
 // sum_waits.c
 void tine_waits_sum(tine_query *query, unsigned details, tine_buckets *to);
 

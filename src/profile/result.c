@@ -61,12 +61,19 @@ static void survey_samples(tine_result *result)
     TINE_AUTO_FREE uint64_t *weights = tine_alloc(trace->events.count, sizeof *weights);
     TINE_AUTO_FREE uint64_t *samples = tine_alloc(trace->events.count, sizeof *samples);
     TINE_AUTO_FREE bool *ran = tine_alloc(TINE_CPU_UNKNOWN + 1, sizeof *ran);
-    for (size_t i = 0; i < trace->samples.count; i++) {
-        weights[trace->samples.event[i]] += trace->samples.weight[i];
-        samples[trace->samples.event[i]]++;
-        ran[trace->samples.cpu[i]] = true;
-        result->has_times |= trace->samples.time[i] > 0;
+    const tine_samples all = trace->samples;
+    for (size_t i = 0; i < all.count;) { // A run of one event at a time, summed in a register.
+        size_t first = i, event = all.event[i];
+        uint64_t weight = 0;
+        for (; i < all.count && all.event[i] == event; i++) {
+            weight += all.weight[i];
+            ran[all.cpu[i]] = true;
+        }
+        weights[event] += weight;
+        samples[event] += i - first;
     }
+    for (size_t i = 0; i < all.count && !result->has_times; i++)
+        result->has_times = all.time[i] > 0;
     result->has_times = trace->totals.elapsed && (result->has_times || !trace->samples.count);
     TINE_EACH (interval, &trace->intervals)
         ran[interval->cpu] |= interval->cpu != TINE_CPU_UNKNOWN;

@@ -46,7 +46,7 @@ static void find_cells(tine_query *query)
 
 static void survey_blocks(const tine_samples *samples, tine_sample_index *index)
 {
-    index->usual_weight = samples->count ? samples->weight[samples->count / 2] : 0;
+    index->usual_weight = tine_usual_weight(samples);
     for (size_t first = 0; first < samples->count; first += TINE_INDEX_BLOCK) {
         tine_index_block block = {UINT64_MAX, 0, true};
         for (size_t i = first; i < TINE_MIN(first + TINE_INDEX_BLOCK, samples->count); i++) {

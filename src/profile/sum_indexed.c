@@ -182,8 +182,7 @@ static void count_samples(counter *c)
 
 static tine_sum sum_at(const counter *c, size_t place)
 {
-    uint64_t count = c->counts[place], weight = c->query->index->usual_weight;
-    tine_sum sum = {count * weight, count, (double)count * (double)weight * (double)weight};
+    tine_sum sum = tine_even_sum(c->counts[place], c->query->index->usual_weight);
     if (c->sums)
         tine_sum_add(&sum, &c->sums[place]);
     return sum;

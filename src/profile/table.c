@@ -46,12 +46,42 @@ static uint32_t *rank_groups(tine_event_id lead, tine_event_id second, const tin
     return rows;
 }
 
+// Only a key of whole stacks can tell apart the paths that end in one site.
+typedef struct {
+    tine_scope scope; // First, so that it leads back here.
+    const tine_query *query;
+    bool has_code;
+    TINE_VEC(tine_path_id) of_site;
+} site_scope;
+
+static tine_path_id first_path_of_site(tine_scope *scope, tine_path_id path)
+{
+    site_scope *s = (site_scope *)scope;
+    size_t site = s->has_code ? s->query->paths.items[path.index].site.index : 0;
+    TINE_EXTEND(&s->of_site, site + 1);
+    return s->of_site.items[site].index ? s->of_site.items[site] : (s->of_site.items[site] = path);
+}
+
+static void sum_for_table(tine_query *query, const tine_grouping *grouping, tine_buckets *out)
+{
+    site_scope s = {{.stand_in = first_path_of_site}, .query = query};
+    query->scope = &s.scope;
+    for (size_t i = 0; i < grouping->count; i++) {
+        s.has_code |= grouping->keys[i]->level == TINE_KEY_CODE;
+        query->scope = grouping->keys[i]->level == TINE_KEY_STACK ? NULL : query->scope;
+    }
+    tine_query_sum(query, tine_measures_details(query, grouping), out);
+    query->scope = NULL;
+    TINE_RELEASE(&s.of_site);
+}
+
 tine_error *tine_query_table(tine_query *query, const tine_grouping *grouping, tine_table **out)
 {
     TINE_AUTO(tine_table) table = TINE_NEW(tine_table);
     TINE_AUTO_VEC tine_buckets buckets = {0};
     TINE_AUTO_MEASURE_INDEX index = {0};
-    tine_measures_sum(query, grouping, &buckets, &table->measures, &index);
+    sum_for_table(query, grouping, &buckets);
+    tine_measures_lay_out(query, grouping, &table->measures, &index);
 
     TINE_AUTO_FREE uint32_t *groups = tine_alloc(buckets.count, sizeof *groups);
     size_t count = number_groups(query, grouping, &buckets, groups);

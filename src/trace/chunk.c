@@ -42,21 +42,6 @@ void tine_chunk_pack(tine_codec *codec, const char *tag, int level, tine_bytes p
     to->count += size;
 }
 
-static bool decompress(tine_codec *codec, const uint8_t *body, size_t size, tine_buffer *payload)
-{
-    if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
-        tine_memory_exhausted();
-    unsigned long long stated = ZSTD_getFrameContentSize(body, size);
-    if (stated > TINE_CHUNK_LIMIT) // Also zstd's codes for "unknown" and "invalid".
-        return false;
-    TINE_RESERVE(payload, (size_t)stated);
-    if (ZSTD_decompressDCtx(codec->decompressor, payload->items, (size_t)stated, body, size) !=
-        stated)
-        return false;
-    payload->count = (size_t)stated;
-    return true;
-}
-
 static void seek_next_tag(tine_cursor *input, const char *tag)
 {
     do
@@ -67,25 +52,92 @@ static void seek_next_tag(tine_cursor *input, const char *tag)
         input->pos = input->size;
 }
 
-enum tine_chunk_status tine_chunk_unpack(tine_codec *codec, const char *tag, tine_cursor *input,
-                                         tine_buffer *payload)
+// Reads a header. The payload gets the size that the body states, and no place yet.
+static tine_chunk find_chunk(const char *tag, tine_cursor *input)
 {
-    payload->count = 0;
+    tine_chunk chunk = {.start = input->pos, .status = TINE_CHUNK_DAMAGED};
     tine_cursor c = *input;
     const uint8_t *header = tine_cursor_take(&c, TAG_SIZE);
-    uint32_t size = tine_cursor_le32(&c), body_sum = tine_cursor_le32(&c);
+    uint32_t size = tine_cursor_le32(&c);
+    chunk.body_sum = tine_cursor_le32(&c);
     uint32_t header_sum = tine_cursor_le32(&c);
     if (!c.failed &&
         (memcmp(header, tag, TAG_SIZE) != 0 || header_sum != checksum(header, CHECKED_SIZE))) {
         seek_next_tag(input, tag);
-        return TINE_CHUNK_DAMAGED;
-    }
-    const uint8_t *body = tine_cursor_take(&c, size);
-    if (!body) {
+    } else if (!(chunk.body.data = tine_cursor_take(&c, size))) {
         input->pos = input->size;
-        return TINE_CHUNK_CUT_SHORT;
+        chunk.status = TINE_CHUNK_CUT_SHORT;
+    } else {
+        *input = c;
+        chunk.body.size = size;
+        unsigned long long stated = ZSTD_getFrameContentSize(chunk.body.data, size);
+        if (stated <= TINE_CHUNK_LIMIT) { // zstd's codes for "unknown" and "invalid" are above it.
+            chunk.status = TINE_CHUNK_WHOLE;
+            chunk.payload.size = (size_t)stated;
+        }
     }
-    *input = c;
-    bool whole = body_sum == checksum(body, size) && decompress(codec, body, size, payload);
-    return whole ? TINE_CHUNK_WHOLE : TINE_CHUNK_DAMAGED;
+    chunk.end = input->pos;
+    return chunk;
+}
+
+static void decompress(tine_codec *codec, tine_chunk *chunk)
+{
+    if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
+        tine_memory_exhausted();
+    if (chunk->status != TINE_CHUNK_WHOLE)
+        return;
+    if (chunk->body_sum != checksum(chunk->body.data, chunk->body.size) ||
+        ZSTD_decompressDCtx(codec->decompressor, (void *)chunk->payload.data, chunk->payload.size,
+                            chunk->body.data, chunk->body.size) != chunk->payload.size) {
+        chunk->status = TINE_CHUNK_DAMAGED;
+        chunk->payload.size = 0;
+    }
+}
+
+enum tine_chunk_status tine_chunk_unpack(tine_codec *codec, const char *tag, tine_cursor *input,
+                                         tine_buffer *payload)
+{
+    tine_chunk chunk = find_chunk(tag, input);
+    payload->count = 0;
+    TINE_RESERVE(payload, chunk.payload.size);
+    chunk.payload.data = payload->items;
+    decompress(codec, &chunk);
+    payload->count = chunk.payload.size;
+    return chunk.status;
+}
+
+static void decompress_part(void *context, tine_part part)
+{
+    tine_chunk_batch *batch = context;
+    for (size_t i = part.first; i < part.end; i++)
+        decompress(&batch->codecs[part.number], &batch->chunks.items[i]);
+}
+
+void tine_chunk_batch_unpack(tine_chunk_batch *batch, const char *tag, tine_cursor *input)
+{
+    enum {
+        BATCH_SIZE = 12 << 20,
+        BATCH_CHUNKS = 1 << 12
+    };
+    size_t size = 0;
+    batch->chunks.count = 0;
+    while (tine_cursor_left(input) && size < BATCH_SIZE && batch->chunks.count < BATCH_CHUNKS) {
+        TINE_PUSH(&batch->chunks, find_chunk(tag, input));
+        size += batch->chunks.items[batch->chunks.count - 1].payload.size;
+    }
+    TINE_RESERVE(&batch->payloads, size);
+    const uint8_t *place = batch->payloads.items;
+    TINE_EACH (chunk, &batch->chunks) {
+        chunk->payload.data = place;
+        place += chunk->payload.size;
+    }
+    tine_parallel_run(batch->chunks.count, tine_parallel_parts(size), decompress_part, batch);
+}
+
+void tine_chunk_batch_release(tine_chunk_batch *batch)
+{
+    TINE_RELEASE(&batch->chunks);
+    TINE_RELEASE(&batch->payloads);
+    for (size_t i = 0; i < TINE_PART_LIMIT; i++)
+        tine_codec_release(&batch->codecs[i]);
 }

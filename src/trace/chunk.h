@@ -3,6 +3,7 @@
 #define TINE_TRACE_CHUNK_H
 
 #include "base/buffer.h"
+#include "base/parallel.h"
 
 // The most that a chunk may hold once unpacked.
 #define TINE_CHUNK_LIMIT ((size_t)1 << 30)
@@ -30,5 +31,26 @@ enum tine_chunk_status {
 // otherwise to the next place where one could start.
 enum tine_chunk_status tine_chunk_unpack(tine_codec *codec, const char *tag, tine_cursor *input,
                                          tine_buffer *payload);
+
+typedef struct {
+    size_t start, end; // In the input.
+    enum tine_chunk_status status;
+    tine_bytes payload; // Empty unless it is whole.
+
+    tine_bytes body;
+    uint32_t body_sum;
+} tine_chunk;
+
+// Chunks that are unpacked together, by several threads. A zeroed one is ready.
+typedef struct {
+    TINE_VEC(tine_chunk) chunks;
+    tine_buffer payloads;
+    tine_codec codecs[TINE_PART_LIMIT];
+} tine_chunk_batch;
+
+// Replaces the batch with the next few chunks of `input`: at least one, if any byte is left.
+void tine_chunk_batch_unpack(tine_chunk_batch *batch, const char *tag, tine_cursor *input);
+void tine_chunk_batch_release(tine_chunk_batch *batch);
+#define TINE_AUTO_CHUNK_BATCH __attribute__((cleanup(tine_chunk_batch_release))) tine_chunk_batch
 
 #endif

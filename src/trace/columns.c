@@ -1,7 +1,12 @@
 #include "trace/columns.h"
 
 #include "base/os/clock.h"
+#include "base/parallel.h"
 #include "trace/layout.h"
+
+enum {
+    ZERO_RUN = sizeof(uint64_t)
+};
 
 // Ids are handed out in order of first use, so a new one is a short step above the highest so
 // far. An old one is written whole, which lets zstd find repeats.
@@ -157,51 +162,157 @@ static inline void get_small_column(tine_cursor *c, uint16_t *restrict to, size_
                                     size_t bound)
 {
     const uint8_t *bytes = take_bytes_below(c, count, bound);
-    for (size_t i = 0; bytes && i < count; i++)
-        to[i] = bytes[i];
+    size_t done = 0;
+    for (uint8_t run[16]; bytes && done + sizeof run <= count; done += sizeof run) {
+        memcpy(run, bytes + done, sizeof run); // A loop of a fixed length is vectorized.
+        for (size_t i = 0; i < sizeof run; i++)
+            to[done + i] = run[i];
+    }
+    for (; bytes && done < count; done++)
+        to[done] = bytes[done];
     for (size_t i = 0; !bytes && i < count; i++)
         to[i] = (uint16_t)tine_cursor_below(c, bound);
 }
 
-void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
+// Whether the next values are all 0, as they are in a column of differences while nothing changes.
+static inline bool take_zeros(tine_cursor *c, size_t left)
 {
-    tine_cursor c = *input; // A local copy stays in registers across the stores below.
-    size_t count = tine_cursor_count(&c);
-    if (!count) {
-        *input = c;
-        return;
-    }
-    reserve_samples(&trace->samples, count);
-    const tine_samples s = trace->samples;
-    size_t first = s.count, end = first + count;
+    uint64_t word;
+    if (left < ZERO_RUN || tine_cursor_left(c) < ZERO_RUN)
+        return false;
+    memcpy(&word, c->data + c->pos, ZERO_RUN);
+    c->pos += word ? 0 : ZERO_RUN;
+    return !word;
+}
 
-    uint64_t time = 0, spacing = 0, weight = 0;
-    for (size_t i = first; i < end; i++) {
-        spacing += tine_cursor_zigzag(&c);
-        time += spacing;
-        s.time[i] = time * TINE_MICROSECOND;
+static inline void get_times(tine_cursor *c, uint64_t *restrict to, size_t count)
+{
+    uint64_t time = 0, spacing = 0;
+    for (size_t i = 0; i < count;) {
+        if (take_zeros(c, count - i)) {
+            for (size_t end = i + ZERO_RUN; i < end; i++)
+                to[i] = time += spacing;
+            continue;
+        }
+        for (size_t end = TINE_MIN(i + ZERO_RUN, count); i < end; i++) {
+            spacing += tine_cursor_zigzag(c) * TINE_MICROSECOND;
+            to[i] = time += spacing;
+        }
     }
-    for (size_t i = first; i < end; i++) {
-        weight += tine_cursor_zigzag(&c);
-        s.weight[i] = weight;
+}
+
+static inline void get_weights(tine_cursor *c, uint64_t *restrict to, size_t count)
+{
+    uint64_t weight = 0;
+    for (size_t i = 0; i < count;) {
+        if (take_zeros(c, count - i)) {
+            for (size_t j = 0; j < ZERO_RUN; j++)
+                to[i + j] = weight;
+            i += ZERO_RUN;
+            continue;
+        }
+        for (size_t end = TINE_MIN(i + ZERO_RUN, count); i < end; i++)
+            to[i] = weight += tine_cursor_zigzag(c);
     }
-    uint32_t highest_thread = 0, highest_stack = 0;
-    for (size_t i = first; i < end; i++)
-        s.thread[i].index = get_id(&c, trace->threads.count, &highest_thread);
-    for (size_t i = first; i < end; i++)
-        s.stack[i].index = get_id(&c, trace->stacks.count, &highest_stack);
-    get_small_column(&c, s.event + first, count, trace->events.count);
+}
+
+// As get_id() for each, with one check of the bounds for most.
+static void get_ids(tine_cursor *input, uint32_t *restrict to, size_t count, size_t bound)
+{
+    tine_cursor c = *input;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count && !c.failed;) {
+        const uint8_t *at = c.data + c.pos;
+        for (size_t end = i + TINE_MIN(count - i, tine_cursor_left(&c) / 3); i < end; i++) {
+            uint32_t code = at[0], size = 1;
+            if (code >= 0x80) {
+                code += (at[size++] - 1u) << 7;
+                if (at[1] >= 0x80)
+                    code += (at[size++] - 1u) << 14;
+            }
+            uint32_t id = (code >> 1) + (code & 1 ? highest : 0);
+            if (code >= 1u << 21 || id >= bound)
+                break;
+            highest = TINE_MAX(highest, id);
+            to[i] = id;
+            at += size;
+        }
+        c.pos = (size_t)(at - c.data);
+        if (i < count)
+            to[i++] = get_id(&c, bound, &highest);
+    }
+    *input = c;
+}
+
+static void decode_samples(const tine_samples s, tine_sample_block *block)
+{
+    tine_cursor c = block->columns; // A local copy stays in registers across the stores below.
+    size_t first = block->first, count = block->count;
+    get_times(&c, s.time + first, count);
+    get_weights(&c, s.weight + first, count);
+    block->columns = c;
+    get_ids(&block->columns, (uint32_t *)(s.thread + first), count, block->threads);
+    get_ids(&block->columns, (uint32_t *)(s.stack + first), count, block->stacks);
+    c = block->columns;
+    get_small_column(&c, s.event + first, count, block->events);
     get_small_column(&c, s.cpu + first, count, TINE_CPU_UNKNOWN + 1);
     const uint8_t *known = take_bytes_below(&c, count, TINE_STACK_QUALITIES);
     if (known)
         memcpy(s.quality + first, known, count);
-    for (size_t i = first; !known && i < end; i++) {
+    for (size_t i = first; !known && i < first + count; i++) {
         uint64_t quality = tine_cursor_varint(&c);
         s.quality[i] = (uint8_t)(quality < TINE_STACK_QUALITIES ? quality : TINE_STACK_CUT);
     }
-    if (!c.failed)
-        trace->samples.count = end;
-    *input = c;
+    block->columns = c;
+}
+
+void tine_columns_expect_samples(tine_cursor *input, tine_trace *trace, tine_sample_blocks *to)
+{
+    size_t count = tine_cursor_count(input);
+    if (!count)
+        return;
+    reserve_samples(&trace->samples, count);
+    TINE_PUSH(to, (tine_sample_block){*input, trace->samples.count, count, trace->threads.count,
+                                      trace->stacks.count, trace->events.count});
+    trace->samples.count += count;
+}
+
+typedef struct {
+    const tine_samples *samples;
+    tine_sample_block *blocks;
+} filler;
+
+static void fill_part(void *context, tine_part part)
+{
+    const filler *f = context;
+    for (size_t i = part.first; i < part.end; i++)
+        decode_samples(*f->samples, &f->blocks[i]);
+}
+
+bool tine_columns_fill_samples(tine_trace *trace, tine_sample_blocks *blocks)
+{
+    enum {
+        COST = 20 // Of a sample, in nanoseconds.
+    };
+    size_t count = blocks->count ? trace->samples.count - blocks->items->first : 0;
+    tine_parallel_run(blocks->count, tine_parallel_parts(count * COST), fill_part,
+                      &(filler){&trace->samples, blocks->items});
+    bool is_sound = true;
+    TINE_EACH (block, blocks)
+        is_sound &= !block->columns.failed;
+    blocks->count = 0;
+    return is_sound;
+}
+
+void tine_columns_get_samples(tine_cursor *input, tine_trace *trace)
+{
+    TINE_AUTO_VEC tine_sample_blocks blocks = {0};
+    size_t before = trace->samples.count;
+    tine_columns_expect_samples(input, trace, &blocks);
+    if (!tine_columns_fill_samples(trace, &blocks)) {
+        trace->samples.count = before;
+        input->failed = true;
+    }
 }
 
 // Most intervals start where the one before ended, as a collector hands over a thread's together.

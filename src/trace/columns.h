@@ -19,4 +19,17 @@ void tine_columns_get_stacks(tine_cursor *c, tine_trace *trace);
 void tine_columns_get_samples(tine_cursor *input, tine_trace *trace);
 void tine_columns_get_intervals(tine_cursor *input, tine_trace *trace);
 
+// A block of samples that has its place in the trace, and is yet to be decoded.
+typedef struct {
+    tine_cursor columns;
+    size_t first, count;
+    size_t threads, stacks, events; // How many the trace had by then.
+} tine_sample_block;
+typedef TINE_VEC(tine_sample_block) tine_sample_blocks;
+
+// The two halves of tine_columns_get_samples(). The first counts the samples in. The second empties
+// `blocks` with several threads, and returns false if one made no sense: `trace` is then of no use.
+void tine_columns_expect_samples(tine_cursor *input, tine_trace *trace, tine_sample_blocks *to);
+bool tine_columns_fill_samples(tine_trace *trace, tine_sample_blocks *blocks);
+
 #endif

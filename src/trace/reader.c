@@ -310,8 +310,9 @@ static tine_error *check_limits(const tine_trace *trace)
                 : NULL;
 }
 
-// Fails `payload` at a block that makes no sense.
-static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part, tine_trace *trace)
+// Fails `payload` at a block that makes no sense. Leaves samples to `later`, unless that is NULL.
+static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part,
+                               tine_sample_blocks *later, tine_trace *trace)
 {
     while (tine_cursor_left(payload)) {
         uint64_t type = tine_cursor_varint(payload);
@@ -319,7 +320,10 @@ static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part, 
         bool is_bulk = type == TINE_BLOCK_SAMPLES || type == TINE_BLOCK_INTERVALS;
         if (payload->failed || (is_bulk && part == TINE_TRACE_WITHOUT_SAMPLES))
             continue;
-        if (type < TINE_COUNT(block_readers) && block_readers[type]) {
+        if (type == TINE_BLOCK_SAMPLES && later) {
+            tine_columns_expect_samples(&body, trace, later);
+            payload->failed = body.failed;
+        } else if (type < TINE_COUNT(block_readers) && block_readers[type]) {
             block_readers[type](&body, trace);
             payload->failed = body.failed;
         } else if (type & TINE_REQUIRED(0)) {
@@ -357,33 +361,49 @@ static void mark_damaged_stacks(tine_trace *trace)
     }
 }
 
-tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_trace **out)
+// With `later`, several threads decode the samples, and *out is left alone if some make no sense.
+static tine_error *parse(tine_bytes bytes, enum tine_trace_part part, tine_sample_blocks *later,
+                         tine_trace **out)
 {
     TINE_AUTO(tine_trace) trace = TINE_NEW(tine_trace);
-    TINE_AUTO_CODEC codec = {0};
-    TINE_AUTO_BUFFER unpacked = {0};
+    TINE_AUTO_CHUNK_BATCH batch = {0};
     trace->size = bytes.size;
     trace->memory = TINE_NEW(tine_trace_memory);
     fill_tables(trace, (const uint32_t[TINE_ID_TABLES]){1, 1, 1, 1, 1, 1, 1});
 
     for (tine_cursor input = tine_cursor_over(bytes); tine_cursor_left(&input);) {
-        size_t start = input.pos;
-        enum tine_chunk_status status =
-            tine_chunk_unpack(&codec, TINE_TRACE_TAG, &input, &unpacked);
-        tine_cursor payload = tine_cursor_over(tine_buffer_bytes(&unpacked));
-        tine_error *err = read_blocks(&payload, part, trace);
-        if (err)
-            return err;
-        if (status == TINE_CHUNK_DAMAGED || payload.failed) {
-            trace->first_damage = trace->damaged_bytes ? trace->first_damage : start;
-            trace->damaged_bytes += input.pos - start;
+        tine_chunk_batch_unpack(&batch, TINE_TRACE_TAG, &input);
+        TINE_EACH (chunk, &batch.chunks) {
+            tine_cursor payload = tine_cursor_over(chunk->payload);
+            tine_error *err = read_blocks(&payload, part, later, trace);
+            if (err)
+                return err;
+            if (chunk->status == TINE_CHUNK_DAMAGED || payload.failed) {
+                trace->first_damage = trace->damaged_bytes ? trace->first_damage : chunk->start;
+                trace->damaged_bytes += chunk->end - chunk->start;
+            }
         }
+        if (later && !tine_columns_fill_samples(trace, later))
+            return NULL;
     }
     if (trace->damaged_bytes)
         mark_damaged_stacks(trace);
     tine_trace_date_names(trace);
     tine_trace_arrange_lives(trace);
     *out = TINE_TAKE(trace);
+    return NULL;
+}
+
+tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_trace **out)
+{
+    TINE_AUTO_VEC tine_sample_blocks later = {0};
+    tine_trace *trace = NULL;
+    tine_error *err = parse(bytes, part, &later, &trace);
+    if (!trace) { // What follows a bad block depends on it, so each is now judged in its turn.
+        tine_error_free(err);
+        return parse(bytes, part, NULL, out);
+    }
+    *out = trace;
     return NULL;
 }
 
