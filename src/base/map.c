@@ -9,9 +9,13 @@ __attribute__((constructor)) static void choose_seed(void)
     tine_hash_seed = tine_hash_pair(tine_clock_now() ^ (uintptr_t)&tine_hash_seed, 0);
 }
 
-static void grow(tine_map *map)
+void tine_map_reserve(tine_map *map, size_t count)
 {
-    tine_map larger = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
+    tine_map larger = {.count = map->count, .capacity = 16};
+    while (count * 4 > larger.capacity * 3)
+        larger.capacity *= 2;
+    if (larger.capacity <= map->capacity)
+        return;
     larger.slots = tine_alloc(larger.capacity, sizeof *larger.slots);
     for (size_t i = 0; i < map->capacity; i++) {
         const tine_map_slot *slot = &map->slots[i];
@@ -25,7 +29,7 @@ static void grow(tine_map *map)
 static tine_map_slot *claim(tine_map *map, uint64_t key, uint32_t subkey, uint32_t fresh)
 {
     if (map->count * 4 >= map->capacity * 3)
-        grow(map);
+        tine_map_reserve(map, map->count + 1);
     tine_map_slot *slot = tine_map_probe(map, key, subkey);
     if (!slot->value) {
         *slot = (tine_map_slot){key, subkey, fresh};

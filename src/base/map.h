@@ -42,6 +42,8 @@ static inline uint32_t tine_map_get(const tine_map *map, uint64_t key, uint32_t 
     return map->count ? tine_map_probe(map, key, subkey)->value : 0;
 }
 
+// Makes room for `count` keys in all, which spares moving them as it grows.
+void tine_map_reserve(tine_map *map, size_t count);
 // Returns the key's value; an absent key first gets `fresh`, which is not 0.
 uint32_t tine_map_intern(tine_map *map, uint64_t key, uint32_t subkey, uint32_t fresh);
 // `value` is not 0.

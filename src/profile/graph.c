@@ -75,6 +75,11 @@ static uint32_t enter_call(walk *w, const tine_tree *tree, size_t node, tine_cal
 static void fold(const tine_tree *tree, tine_graph *graph)
 {
     __attribute__((cleanup(walk_release))) walk w = {.graph = graph};
+    // There is a call for each node at most, and room that is never touched costs nothing.
+    size_t most = tree->nodes.count;
+    TINE_RESERVE(&graph->call_self, most * tree->measures.count);
+    TINE_RESERVE(&graph->call_total, most * tree->measures.count);
+    tine_map_reserve(&w.calls, most);
     for (uint32_t node = 0; node < tree->nodes.count; node++) {
         leave_to(&w, tree->nodes.items[node].depth);
         visit entered = {.context = node};

@@ -54,6 +54,7 @@ typedef struct {
     // Add one for each kind of time, and one for the effective time in each band of utilization,
     // where the result can tell those apart.
     bool splits_by_kind, splits_by_band;
+    bool omits_absent_kinds; // Where all time is effective, that is the only kind with a measure.
 } tine_grouping;
 
 // Appends the keys of a list such as "thread,function". One that is there already is skipped.

@@ -61,7 +61,9 @@ void tine_measures_lay_out(const tine_query *query, const tine_grouping *groupin
     }
     if (grouping->splits_by_kind && result->kinds.of_stack &&
         tine_result_is_cpu_time(result, result->main_event))
-        index->first_kind = add_parts(measures, TINE_PART_KIND, TINE_TIME_KINDS);
+        index->first_kind = add_parts(
+            measures, TINE_PART_KIND,
+            grouping->omits_absent_kinds && !result->kinds.is_mixed ? 1 : TINE_TIME_KINDS);
     if (details & TINE_BY_BAND)
         index->first_band = add_parts(measures, TINE_PART_BAND, TINE_BANDS);
     index->count = measures->count;

@@ -17,6 +17,40 @@ static bool moves(uint32_t *last, uint16_t cpu)
     return has_moved;
 }
 
+// Samples are nearly in order of time, so they are sorted a few blocks at once, within the cache.
+static void count_sampled_moves(tine_query *query, uint32_t *last, uint64_t *counts)
+{
+    enum {
+        BLOCK = 1 << 14
+    };
+    const tine_samples *samples = &query->trace->samples;
+    size_t blocks = (samples->count + BLOCK - 1) / BLOCK;
+    // The highest rank, which is the earliest time, in each block and all after it.
+    TINE_AUTO_FREE uint64_t *to_come = tine_alloc(blocks + 1, sizeof *to_come);
+    uint64_t highest = 0;
+    for (size_t i = samples->count; i-- > 0;)
+        to_come[i / BLOCK] = highest = TINE_MAX(highest, ~samples->time[i]);
+
+    TINE_AUTO_VEC TINE_VEC(tine_ranked) waiting = {0};
+    size_t unripe = 0; // What the last sort left. The next waits for several times as many.
+    for (size_t block = 0; block < blocks; block++) {
+        for (size_t i = block * BLOCK; i < TINE_MIN((block + 1) * BLOCK, samples->count); i++)
+            TINE_PUSH(&waiting, (tine_ranked){~samples->time[i], (uint32_t)i});
+        bool is_at_cut = to_come[block + 1] != to_come[block] && waiting.count >= 4 * unripe;
+        if (!is_at_cut && block + 1 < blocks)
+            continue;
+        tine_rank(waiting.items, waiting.count);
+        size_t done = 0;
+        for (; done < waiting.count && waiting.items[done].weight >= to_come[block + 1]; done++) {
+            size_t sample = waiting.items[done].index, thread = samples->thread[sample].index;
+            if (moves(&last[thread], samples->cpu[sample]))
+                counts[thread] += tine_query_passes_context(query, sample);
+        }
+        unripe = waiting.count -= done;
+        memmove(waiting.items, waiting.items + done, unripe * sizeof *waiting.items);
+    }
+}
+
 uint64_t *tine_query_migrations(tine_query *query)
 {
     const tine_trace *trace = query->trace;
@@ -33,15 +67,6 @@ uint64_t *tine_query_migrations(tine_query *query)
         return counts;
     }
 
-    const tine_samples *samples = &trace->samples;
-    TINE_AUTO_FREE tine_ranked *order = tine_alloc(samples->count, sizeof *order);
-    for (uint32_t i = 0; i < samples->count; i++)
-        order[i] = (tine_ranked){UINT64_MAX - samples->time[i], i};
-    tine_rank(order, samples->count);
-    for (size_t i = 0; i < samples->count; i++) {
-        size_t sample = order[i].index, thread = samples->thread[sample].index;
-        if (moves(&last[thread], samples->cpu[sample]))
-            counts[thread] += tine_query_passes_context(query, sample);
-    }
+    count_sampled_moves(query, last, counts);
     return counts;
 }

@@ -13,16 +13,25 @@ const tine_function *tine_result_function_at(const tine_result *result, tine_fra
 static void weigh_samples(tine_query *query, tine_quality *quality, uint64_t *stacks)
 {
     const tine_samples *samples = &query->trace->samples;
+    uint32_t event = query->result->main_event.index;
+    bool needs_test = tine_query_is_narrowed(query);
+    uint64_t count = 0, exact = 0;
     for (size_t i = 0; i < samples->count; i++) {
         tine_point point;
-        if (samples->event[i] != query->result->main_event.index ||
-            !(query->filters ? tine_query_sample(query, i, &point)
-                             : tine_query_passes_context(query, i)))
+        __builtin_prefetch(&stacks[samples->stack[TINE_MIN(i + 32, samples->count - 1)].index]);
+        if (samples->event[i] != event ||
+            (needs_test && !(query->filters ? tine_query_sample(query, i, &point)
+                                            : tine_query_passes_context(query, i))))
             continue;
-        quality->sample_count++;
-        quality->stacks[samples->quality[i]] += samples->weight[i];
+        count++;
+        if (samples->quality[i] == TINE_STACK_EXACT)
+            exact += samples->weight[i];
+        else
+            quality->stacks[samples->quality[i]] += samples->weight[i];
         stacks[samples->stack[i].index] += samples->weight[i];
     }
+    quality->sample_count = count;
+    quality->stacks[TINE_STACK_EXACT] = exact;
 }
 
 static void weigh_cells(tine_query *query, tine_quality *quality, uint64_t *stacks)

@@ -128,6 +128,11 @@ bool tine_filters_pass_object(const tine_filters *filters, tine_object_id object
 bool tine_filters_pass_path(tine_query *query, tine_path_id path);
 void tine_filters_free(tine_filters *filters);
 
+static inline bool tine_query_is_narrowed(const tine_query *query)
+{
+    return query->filters || query->selection.begin || query->selection.end;
+}
+
 // Whether the filters keep sample `index`, whatever its stack.
 static inline bool tine_query_passes_context(const tine_query *query, size_t index)
 {

@@ -3,7 +3,7 @@
 
 enum {
     FEW = 16,
-    MANY = 512,
+    MANY = 128,
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS
 };
@@ -49,7 +49,7 @@ static inline void sort_by(tine_ranked **items, tine_ranked **spare, size_t coun
         int shift = __builtin_ctzll(varying);
         varying &= ~((uint64_t)(DIGITS - 1) << shift);
         tine_ranked *from = *items, *to = *spare;
-        size_t starts[DIGITS + 1] = {0};
+        uint32_t starts[DIGITS + 1] = {0};
         for (size_t i = 0; i < count; i++)
             starts[(key_of(from[i], by_index) >> shift) % DIGITS + 1]++;
         for (size_t digit = 1; digit < DIGITS; digit++)

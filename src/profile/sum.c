@@ -109,7 +109,7 @@ static size_t select_batch(counter *c, size_t first, uint32_t *restrict picks,
 {
     const tine_query *query = c->query;
     const tine_samples samples = query->trace->samples;
-    bool needs_test = query->filters || query->selection.begin || query->selection.end;
+    bool needs_test = tine_query_is_narrowed(query);
     size_t count = 0, end = TINE_MIN(first + BATCH, samples.count);
     for (size_t i = first; i < end; i++) {
         picks[count] = (uint32_t)i;

@@ -109,6 +109,7 @@ static tine_error *grow(builder *b, const tine_buckets *buckets, size_t measures
     b->site_frames = tine_alloc(b->query->sites.count, sizeof *b->site_frames);
     b->path_nodes = tine_alloc(b->query->paths.count, sizeof *b->path_nodes);
     b->owners = tine_alloc(b->query->paths.count, sizeof *b->owners);
+    TINE_RESERVE(&b->nodes, b->query->paths.count);
     TINE_EXTEND(&b->nodes, 1);
     TINE_AUTO_FREE tine_ranked *order = tine_alloc(buckets->count, sizeof *order);
     for (uint32_t i = 0; i < buckets->count; i++)
@@ -159,6 +160,11 @@ static uint32_t *arrange(const builder *b, tine_event_id lead, const tine_bucket
     return places;
 }
 
+// As TINE_EXTEND for an empty vector, but fresh pages are not cleared a second time.
+#define START_ZEROED(vec, wanted)               \
+    ((vec)->count = (vec)->capacity = (wanted), \
+     (vec)->items = tine_alloc((vec)->count, sizeof *(vec)->items))
+
 tine_error *tine_query_tree(tine_query *query, const tine_grouping *grouping, tine_tree **out)
 {
     TINE_AUTO(tine_tree) tree = TINE_NEW(tine_tree);
@@ -176,15 +182,15 @@ tine_error *tine_query_tree(tine_query *query, const tine_grouping *grouping, ti
     TINE_AUTO_FREE uint32_t *places = arrange(&b, index.lead, &buckets, leaves);
 
     size_t count = b.nodes.count, width = index.count;
-    TINE_EXTEND(&tree->nodes, count);
+    START_ZEROED(&tree->nodes, count);
     for (size_t i = 0; i < count; i++) {
         tine_tree_node node = b.nodes.items[i];
         node.parent = places[node.parent];
         tree->nodes.items[places[i]] = node;
     }
     TINE_RELEASE(&b.nodes);
-    TINE_EXTEND(&tree->self, count * width);
-    TINE_EXTEND(&tree->total, count * width);
+    START_ZEROED(&tree->self, count * width);
+    START_ZEROED(&tree->total, count * width);
     for (size_t i = 0; i < buckets.count; i++)
         tine_measures_add(&index, &buckets.items[i], tree->self.items + places[leaves[i]] * width);
     for (size_t i = count; i-- > 0;) {

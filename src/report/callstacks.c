@@ -11,6 +11,8 @@ typedef struct {
 typedef struct {
     const tine_table *groups, *stacks;
     TINE_VEC(line) lines;
+    // One path for each function, by its index, so that lines lead to few places in memory.
+    tine_path_id *stand_ins;
 } view;
 
 static tine_grid_row line_row(const tine_grid *grid, size_t index)
@@ -44,13 +46,26 @@ static tine_field get_caller(const tine_grid *grid, const tine_grid_column *colu
                          : "[No caller]");
 }
 
+// Past a stack's first line, nothing but the function tells lines apart.
+static tine_likeness line_likeness(const tine_sheet *sheet, size_t index)
+{
+    const tine_grid *grid = sheet->source;
+    line at = ((const view *)grid->source)->lines.items[index];
+    uint32_t function = tine_query_leaf(grid->job->query, at.path).function_index;
+    return at.depth > 1 ? (tine_likeness){2 * function + 1, 0}
+                        : (tine_likeness){2 * function, grid->first_detail};
+}
+
 static void add_stack(view *v, const tine_query *query, uint32_t stack, bool is_only)
 {
     tine_path_id path = tine_query_path(query, v->stacks->rows.items[stack].path).caller;
     if (!path.index && !is_only)
         TINE_PUSH(&v->lines, (line){stack, 1, path});
-    for (uint32_t depth = 1; path.index; path = tine_query_path(query, path).caller)
-        TINE_PUSH(&v->lines, (line){stack, depth++, path});
+    for (uint32_t depth = 1; path.index; path = tine_query_path(query, path).caller) {
+        tine_path_id *first = &v->stand_ins[tine_query_leaf(query, path).function_index];
+        *first = first->index ? *first : path;
+        TINE_PUSH(&v->lines, (line){stack, depth++, *first});
+    }
 }
 
 static tine_error *list_lines(view *v, tine_query *query, const tine_grouping *grouping,
@@ -102,6 +117,8 @@ static tine_error *write_view(const tine_report_job *job, const tine_grouping *g
     tine_grid_add_sums(&grid, TINE_GRID_PLAIN, TINE_SHOW_VALUES);
     tine_grid_add_details(&grid,
                           &(tine_grouping){.keys = {tine_key_named("function")}, .count = 1});
+    tine_grid_share_details(&grid);
+    grid.sheet.likeness = line_likeness;
     tine_report_explain_empty(job, v->groups->rows.count);
     return tine_sheet_write(&grid.sheet, job);
 }
@@ -126,7 +143,9 @@ static tine_error *write_callstacks(const tine_report_job *job)
     size_t shown = tine_grid_threshold(request, groups);
     if (request->limit && !request->sorts.count)
         shown = (size_t)TINE_MIN(shown, request->limit);
-    view v = {.groups = groups, .stacks = stacks};
+    TINE_AUTO_FREE tine_path_id *stand_ins =
+        tine_alloc(tine_query_function_count(job->query), sizeof *stand_ins);
+    view v = {.groups = groups, .stacks = stacks, .stand_ins = stand_ins};
     if (!(err = list_lines(&v, job->query, &grouping, shown)))
         err = write_view(job, &grouping, &v);
     TINE_RELEASE(&v.lines);

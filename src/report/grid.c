@@ -143,6 +143,24 @@ void tine_grid_add_details(tine_grid *grid, const tine_grouping *grouping)
     add_key_columns(grid, grouping, true);
 }
 
+static tine_likeness likeness(const tine_sheet *sheet, size_t index)
+{
+    const tine_grid *grid = sheet->source;
+    tine_grid_row row = grid->row(grid, index);
+    if (row.is_context || !row.point.path.index)
+        return (tine_likeness){0};
+    return (tine_likeness){tine_query_leaf(grid->job->query, row.point.path).function_index,
+                           grid->first_detail};
+}
+
+void tine_grid_share_details(tine_grid *grid)
+{
+    grid->first_detail = (uint32_t)grid->columns.count;
+    while (grid->first_detail && grid->columns.items[grid->first_detail - 1].of_function)
+        grid->first_detail--;
+    grid->sheet.likeness = likeness;
+}
+
 // Measures.
 
 static const char *const suffixes[] = {"", ":Self", ":Total"};
@@ -167,6 +185,11 @@ const char *tine_grid_event_title(const tine_result *result, tine_event_id event
     for (size_t i = 0; result->events.items[i].index != event.index; i++)
         twins += strcmp(events[result->events.items[i].index].name, events[event.index].name) == 0;
     return twins ? tine_arena_format(arena, "%s #%u", title, twins + 1) : title;
+}
+
+const char *tine_grid_cpu_title(uint16_t cpu, tine_arena *arena)
+{
+    return cpu == TINE_CPU_UNKNOWN ? "[Unknown]" : tine_arena_format(arena, "cpu_%u", cpu);
 }
 
 tine_field tine_grid_weight(const tine_result *result, tine_event_id event, uint64_t weight)
@@ -213,10 +236,22 @@ static tine_field get_part(const tine_grid *grid, const tine_grid_column *column
                                                    : get_sum(grid, column, row, scratch);
 }
 
+static tine_field get_absent_part(const tine_grid *grid, const tine_grid_column *column, size_t row,
+                                  tine_buffer *scratch)
+{
+    tine_field field = get_part(grid, column, row, scratch);
+    return (tine_field){.kind = field.kind};
+}
+
 tine_grouping tine_grid_split_time(const tine_report_job *job, const tine_grouping *grouping)
 {
     tine_grouping split = *grouping;
-    split.splits_by_kind = true;
+    const tine_report_request *request = job->request;
+    // Text has columns for the kinds only on request, or where some time is not effective.
+    split.splits_by_kind = request->format != TINE_FORMAT_TEXT || request->is_vtune ||
+                           request->columns.count || request->sorts.count ||
+                           job->result->kinds.is_mixed;
+    split.omits_absent_kinds = true;
     split.splits_by_band = job->result->waits.is_recorded;
     for (size_t i = 0; i < TINE_BANDS * TINE_COUNT(suffixes); i++) {
         TINE_AUTO_FREE char *title =
@@ -246,6 +281,8 @@ static void add_kinds_of_time(tine_grid *grid, const char *suffix, unsigned flag
         const char *title = tine_arena_format(arena, "CPU Time:%s Time", kinds[kind]);
         column.measure = find_part(grid, TINE_PART_KIND, kind);
         column.get = column.measure ? get_part : get_unmeasured;
+        if (!column.measure && find_part(grid, TINE_PART_KIND, TINE_TIME_EFFECTIVE))
+            column.get = get_absent_part;
         bool matters = !*suffix && column.measure && kind != TINE_TIME_EFFECTIVE &&
                        tine_percent(grid->whole[column.measure].weight, grid->whole->weight) >= 5;
         tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffix),
@@ -271,10 +308,9 @@ void tine_grid_add_sums(tine_grid *grid, enum tine_grid_sums which, enum tine_sh
             (grid->omits_other_events && measure->event.index != result->main_event.index))
             continue;
         const char *title = tine_grid_event_title(result, measure->event, arena);
-        if (measure->is_one_cpu && measure->cpu == TINE_CPU_UNKNOWN)
-            title = tine_arena_format(arena, "%s:[Unknown]", title);
-        else if (measure->is_one_cpu)
-            title = tine_arena_format(arena, "%s:cpu_%u", title, measure->cpu);
+        if (measure->is_one_cpu)
+            title =
+                tine_arena_format(arena, "%s:%s", title, tine_grid_cpu_title(measure->cpu, arena));
         tine_grid_column column = {
             .get = get_sum, .measure = i, .is_total = which == TINE_GRID_TOTAL, .show_as = show_as};
         tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffixes[which]),

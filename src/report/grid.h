@@ -37,6 +37,7 @@ struct tine_grid {
     const tine_sum *whole; // What percentages are of: one for each measure.
     tine_grid_row (*row)(const tine_grid *grid, size_t index);
     const void *source;       // For `row`, and for the report's own getters.
+    uint32_t first_detail;    // The columns from this one on follow from a row's function.
     bool omits_kinds_of_time; // No columns for effective, spin and overhead time.
     bool omits_other_events;  // None for any event but the main one.
 };
@@ -47,6 +48,9 @@ void tine_grid_add(tine_grid *grid, const char *title, unsigned flags, tine_grid
 void tine_grid_add_keys(tine_grid *grid, const tine_grouping *grouping);
 // The columns that explain those keys, which come last.
 void tine_grid_add_details(tine_grid *grid, const tine_grouping *grouping);
+
+// For a grid that is complete and has many rows of each function: formats its details once.
+void tine_grid_share_details(tine_grid *grid);
 
 // `grouping`, with the splits of CPU time that the job will show.
 tine_grouping tine_grid_split_time(const tine_report_job *job, const tine_grouping *grouping);
@@ -71,6 +75,8 @@ const char *tine_grid_event_title(const tine_result *result, tine_event_id event
                                   tine_arena *arena);
 const char *tine_grid_title(const char *event, bool is_cpu_time, bool is_hardware,
                             tine_arena *arena);
+// "cpu_3", or "[Unknown]".
+const char *tine_grid_cpu_title(uint16_t cpu, tine_arena *arena);
 // A weight of `event`, as seconds or as a count.
 tine_field tine_grid_weight(const tine_result *result, tine_event_id event, uint64_t weight);
 // The value of `key`, as a number where it is one. Text may be in `scratch`.

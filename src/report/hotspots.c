@@ -27,6 +27,7 @@ static tine_error *write_table(const tine_report_job *job, const tine_grouping *
     tine_grid_add_sums(&grid, TINE_GRID_PLAIN, TINE_SHOW_VALUES);
     tine_grid_add_statistics(&grid);
     tine_grid_add_details(&grid, grouping);
+    tine_grid_share_details(&grid);
     tine_report_explain_empty(job, table->rows.count);
     return tine_sheet_write(&grid.sheet, job);
 }

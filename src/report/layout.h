@@ -49,6 +49,13 @@ static inline uint32_t tine_layout_depth(const tine_layout *layout, size_t row)
     return sheet->depth ? sheet->depth(sheet, layout->rows ? layout->rows[row] : row) : 0;
 }
 
+static inline tine_likeness tine_layout_likeness(const tine_layout *layout, size_t row)
+{
+    const tine_sheet *sheet = layout->sheet;
+    return sheet->likeness ? sheet->likeness(sheet, layout->rows ? layout->rows[row] : row)
+                           : (tine_likeness){0};
+}
+
 static inline uint32_t tine_layout_indent(const tine_layout *layout, size_t row, size_t column)
 {
     bool is_indented = tine_layout_column(layout, column)->flags & TINE_COLUMN_INDENTED;

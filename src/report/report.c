@@ -80,7 +80,7 @@ static tine_error *check_abilities(const tine_report *report, const tine_report_
     } parts[] = {
         {request->dirs.count > 1, TINE_REPORT_COMPARES, "a second result"},
         {request->group_by.count, TINE_REPORT_GROUPS, "-group-by"},
-        {request->splits_by_cpu, TINE_REPORT_GROUPS, "-per-cpu"},
+        {request->splits_by_cpu, TINE_REPORT_GROUPS | TINE_REPORT_SPLITS, "-per-cpu"},
         {request->columns.count, TINE_REPORT_COLUMNS, "-column"},
         {request->sorts.count, TINE_REPORT_SORTS, "-sort-asc or -sort-desc"},
         {request->limit, TINE_REPORT_LIMITS, "-limit"},

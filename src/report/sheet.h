@@ -56,6 +56,12 @@ typedef struct {
     unsigned flags;
 } tine_column;
 
+// Rows of equal `id` have the same fields and indents from `first_column` on.
+typedef struct {
+    uint32_t id; // Small, or 0 for a row like no other.
+    uint32_t first_column;
+} tine_likeness;
+
 // A zeroed sheet is empty. Add the columns, then either add rows or set `row_count` and `get`.
 typedef struct tine_sheet {
     TINE_VEC(tine_column) columns;
@@ -68,6 +74,8 @@ typedef struct tine_sheet {
     // Makes the rows a tree, each followed by those below it: sorting then orders siblings. JSON
     // gives it as "Depth".
     uint32_t (*depth)(const struct tine_sheet *sheet, size_t row);
+    // Lets what many rows repeat be formatted once. May be NULL.
+    tine_likeness (*likeness)(const struct tine_sheet *sheet, size_t row);
     bool limits_top_rows; // -limit counts only the rows of depth 0.
     // Text prints these as they are, before and after the table. Either may be NULL.
     const char *heading, *footer;

@@ -102,6 +102,7 @@ static tine_error *write_top_down(const tine_report_job *job)
     tine_grid_add_sums(&grid, TINE_GRID_TOTAL, TINE_SHOW_PERCENT);
     tine_grid_add_sums(&grid, TINE_GRID_SELF, TINE_SHOW_VALUES);
     tine_grid_add_details(&grid, &code);
+    tine_grid_share_details(&grid);
     tine_report_explain_empty(job, tree->nodes.count - 1);
     err = tine_sheet_write(&grid.sheet, job);
     TINE_RELEASE(&v.kept);

@@ -16,19 +16,33 @@ static void grow(tine_stacks *stacks)
     free(stacks->slots);
     stacks->capacity = stacks->capacity ? stacks->capacity * 2 : 1024;
     stacks->slots = tine_alloc(stacks->capacity, sizeof *stacks->slots);
-    for (size_t i = 0; i < stacks->nodes.count; i++)
-        *probe(stacks, stacks->nodes.items[i]) = (uint32_t)i + 1;
+    size_t mask = stacks->capacity - 1;
+    for (size_t i = 0; i < stacks->nodes.count; i++) {
+        tine_stack_node node = stacks->nodes.items[i];
+        if (node.caller.index == stacks->forgotten + i)
+            continue;
+        size_t slot = tine_hash_pair(node.caller.index, node.frame.index) & mask;
+        while (stacks->slots[slot])
+            slot = (slot + 1) & mask;
+        stacks->slots[slot] = (uint32_t)i + 1;
+    }
 }
 
 tine_stack_id tine_stacks_intern(tine_stacks *stacks, tine_stack_id caller, tine_frame_id frame)
 {
-    if (stacks->nodes.count * 2 >= stacks->capacity)
-        grow(stacks);
     tine_stack_node node = {caller, frame};
+    uint32_t next = caller.index - stacks->forgotten; // Far past the end for a forgotten caller.
+    if (next == stacks->nodes.count)
+        TINE_PUSH(&stacks->nodes, node);
+    if (next < stacks->nodes.count && memcmp(&stacks->nodes.items[next], &node, sizeof node) == 0)
+        return (tine_stack_id){caller.index + 1};
+    if (stacks->hashed * 3 >= stacks->capacity)
+        grow(stacks);
     uint32_t *slot = probe(stacks, node);
     if (!*slot) {
         TINE_PUSH(&stacks->nodes, node);
         *slot = (uint32_t)stacks->nodes.count;
+        stacks->hashed++;
     }
     return (tine_stack_id){stacks->forgotten + *slot};
 }

@@ -9,8 +9,10 @@
 typedef struct {
     uint32_t forgotten;              // Ids up to this one are no longer held.
     TINE_VEC(tine_stack_node) nodes; // Of the ids after those.
-    uint32_t *slots; // A hash table of places in `nodes`, a quarter the size of a tine_map.
-    size_t capacity;
+    // A hash table of places in `nodes`, a quarter the size of a tine_map. It leaves out a node
+    // that directly follows its caller, as most do.
+    uint32_t *slots;
+    size_t hashed, capacity;
 } tine_stacks;
 
 // Equal arguments give equal ids, and a new id is one above the last.

@@ -13,6 +13,11 @@ static bool starts_formula(const char *text)
 
 static void put_field(tine_printer *printer, tine_field field, size_t indent)
 {
+    bool is_usual = delimiter(printer) == ',' || delimiter(printer) == '\t';
+    if (field.kind != TINE_FIELD_TEXT && !indent && is_usual) { // No number needs quotes then.
+        tine_field_for_programs(&printer->text, field);
+        return;
+    }
     tine_buffer *value = &printer->escaped;
     value->count = 0;
     if (field.kind == TINE_FIELD_TEXT && starts_formula(field.text))
@@ -61,19 +66,23 @@ void tine_csv_record(tine_printer *printer, const tine_field *fields, size_t cou
     end_record(printer);
 }
 
+static void put_cell(const tine_row_writer *writer, size_t row, size_t column)
+{
+    put_delimited(writer->printer,
+                  tine_layout_field(writer->layout, row, column, &writer->printer->scratch),
+                  tine_layout_indent(writer->layout, row, column));
+}
+
 void tine_csv_table(tine_printer *printer, const tine_layout *layout, tine_field lead)
 {
+    TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell};
     for (size_t line = 0; line <= layout->row_count && !printer->has_failed; line++) {
         if (lead.kind != TINE_FIELD_EMPTY)
             put_delimited(printer, lead, 0);
-        for (size_t column = 0; column < layout->columns.count; column++) {
-            if (!line)
-                put_delimited(printer, TINE_TEXT(tine_layout_column(layout, column)->title), 0);
-            else
-                put_delimited(printer,
-                              tine_layout_field(layout, line - 1, column, &printer->scratch),
-                              tine_layout_indent(layout, line - 1, column));
-        }
+        for (size_t column = 0; !line && column < layout->columns.count; column++)
+            put_delimited(printer, TINE_TEXT(tine_layout_column(layout, column)->title), 0);
+        if (line)
+            tine_row_writer_put(&writer, line - 1);
         end_record(printer);
     }
 }

@@ -20,6 +20,24 @@ void tine_printer_end_line(tine_printer *printer);
 void tine_printer_close(tine_printer *printer);
 void tine_printer_repeat(tine_printer *printer, char character, size_t count);
 
+// Writes the cells of a table's rows, and copies the text of those that an earlier row had too.
+typedef struct tine_row_writer {
+    tine_printer *printer;
+    const tine_layout *layout;
+    size_t count; // Of cells in a row.
+    // For each cell, its column of the layout. NULL if those are the same.
+    const size_t *columns;
+    void (*put_cell)(const struct tine_row_writer *writer, size_t row, size_t cell);
+    const void *context; // For that.
+
+    TINE_VEC(struct tine_kept_cells) kept; // By likeness.
+    tine_buffer kept_text;
+} tine_row_writer;
+
+void tine_row_writer_put(tine_row_writer *writer, size_t row);
+void tine_row_writer_release(tine_row_writer *writer);
+#define TINE_AUTO_ROW_WRITER __attribute__((cleanup(tine_row_writer_release))) tine_row_writer
+
 // Both append a field, escaped. People get "1,234", "0.560s" and "12.3%"; programs get every
 // digit and no unit. `flags` are those of its column.
 void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags);

@@ -1,8 +1,6 @@
 // One page that needs no other file and runs no script.
 #include "report/format/formats.h"
 
-#include <inttypes.h>
-
 static const char style[] =
     "<style>\n"
     ":root{color-scheme:light dark}\n"
@@ -19,11 +17,14 @@ void tine_html_field(tine_printer *printer, tine_field field, unsigned flags)
 {
     printer->escaped.count = 0;
     tine_field_for_people(&printer->escaped, field, flags);
-    TINE_EACH (byte, &printer->escaped) {
-        if (strchr("<>&\"'", *byte))
-            tine_buffer_printf(&printer->text, "&#%d;", *byte);
-        else
-            TINE_PUSH(&printer->text, *byte);
+    for (const char *at = tine_buffer_string(&printer->escaped); *at;) {
+        size_t plain = strcspn(at, "<>&\"'");
+        tine_buffer_append(&printer->text, at, plain);
+        if (*(at += plain)) {
+            tine_buffer_puts(&printer->text, "&#");
+            tine_field_for_programs(&printer->text, TINE_ID((uint8_t)*at++));
+            TINE_PUSH(&printer->text, ';');
+        }
     }
 }
 
@@ -57,6 +58,23 @@ void tine_html_end(tine_printer *printer)
     tine_buffer_puts(&printer->text, "</body>\n</html>\n");
 }
 
+static void put_cell(const tine_row_writer *writer, size_t row, size_t column)
+{
+    tine_printer *printer = writer->printer;
+    tine_buffer *text = &printer->text;
+    tine_field field = tine_layout_field(writer->layout, row, column, &printer->scratch);
+    uint32_t indent = tine_layout_indent(writer->layout, row, column);
+    if (indent) {
+        tine_buffer_puts(text, "<td style=\"padding-left:");
+        tine_field_for_programs(text, TINE_ID(indent));
+        tine_buffer_puts(text, ".7em\">");
+    } else {
+        tine_buffer_puts(text, field.kind > TINE_FIELD_TEXT ? "<td class=\"n\">" : "<td>");
+    }
+    tine_html_field(printer, field, tine_layout_column(writer->layout, column)->flags);
+    tine_buffer_puts(text, "</td>");
+}
+
 void tine_html_table(tine_printer *printer, const tine_layout *layout)
 {
     tine_buffer *text = &printer->text;
@@ -64,18 +82,10 @@ void tine_html_table(tine_printer *printer, const tine_layout *layout)
     for (size_t column = 0; column < layout->columns.count; column++)
         put_element(printer, "<th>", tine_layout_column(layout, column)->title, "</th>");
     tine_buffer_puts(text, "</tr>\n");
+    TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell};
     for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
         tine_buffer_puts(text, "<tr>");
-        for (size_t column = 0; column < layout->columns.count; column++) {
-            tine_field field = tine_layout_field(layout, row, column, &printer->scratch);
-            uint32_t indent = tine_layout_indent(layout, row, column);
-            if (indent)
-                tine_buffer_printf(text, "<td style=\"padding-left:%" PRIu32 ".7em\">", indent);
-            else
-                tine_buffer_puts(text, field.kind > TINE_FIELD_TEXT ? "<td class=\"n\">" : "<td>");
-            tine_html_field(printer, field, tine_layout_column(layout, column)->flags);
-            tine_buffer_puts(text, "</td>");
-        }
+        tine_row_writer_put(&writer, row);
         tine_buffer_puts(text, "</tr>");
         tine_printer_end_line(printer);
     }

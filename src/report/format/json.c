@@ -154,17 +154,39 @@ void tine_json_columns(tine_printer *printer, const tine_layout *layout)
     tine_json_close(printer, ']');
 }
 
+// The context holds the text that goes before each column's value.
+static void put_cell(const tine_row_writer *writer, size_t row, size_t column)
+{
+    const tine_bytes *names = writer->context;
+    tine_printer *printer = writer->printer;
+    tine_buffer_append(&printer->text, names[column].data, names[column].size);
+    printer->follows_value = false;
+    tine_json_value(printer, tine_layout_field(writer->layout, row, column, &printer->scratch));
+}
+
 void tine_json_rows(tine_printer *printer, const tine_layout *layout)
 {
+    TINE_AUTO_ARENA arena = {0};
+    tine_bytes *names = tine_arena_alloc(&arena, layout->columns.count, sizeof *names);
     tine_json_open(printer, '[');
+    for (size_t column = 0, start = printer->text.count; column < layout->columns.count; column++) {
+        printer->follows_value = column || layout->sheet->depth;
+        put_name(printer, tine_layout_column(layout, column)->title);
+        size_t size = printer->text.count - start;
+        names[column] =
+            (tine_bytes){tine_arena_copy_bytes(&arena, printer->text.items + start, size), size};
+        printer->text.count = start;
+    }
+    TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell,
+                                   names};
     for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
         break_line(printer);
         tine_json_open(printer, '{');
-        if (layout->sheet->depth)
-            tine_json_pair(printer, "Depth", TINE_ID(tine_layout_depth(layout, row)));
-        for (size_t column = 0; column < layout->columns.count; column++)
-            tine_json_pair(printer, tine_layout_column(layout, column)->title,
-                           tine_layout_field(layout, row, column, &printer->scratch));
+        if (layout->sheet->depth) {
+            tine_buffer_puts(&printer->text, "\"Depth\": ");
+            tine_json_value(printer, TINE_ID(tine_layout_depth(layout, row)));
+        }
+        tine_row_writer_put(&writer, row);
         tine_json_close(printer, '}');
     }
     tine_json_close(printer, ']');

@@ -20,18 +20,42 @@ typedef struct {
     const char *title;
     size_t data_width;
     bool is_number;
+    tine_field largest; // Of the fields that have been measured.
 } shown;
 typedef TINE_VEC(shown) shown_list;
 
-// The text of a cell, in `printer->escaped`. Line 0 is the titles.
-static tine_field render(tine_printer *printer, const tine_layout *layout, size_t line,
-                         const shown *column)
+// Leaves the text in `printer->escaped`, and returns its width.
+static size_t render(tine_printer *printer, tine_field field, const shown *column)
 {
-    tine_field field = line ? tine_layout_field(layout, line - 1, column->index, &printer->scratch)
-                            : TINE_TEXT(column->title);
     printer->escaped.count = 0;
     tine_field_for_people(&printer->escaped, field, column->column->flags);
-    return field;
+    return field.kind == TINE_FIELD_TEXT ? tine_shorten_width(tine_buffer_bytes(&printer->escaped))
+                                         : printer->escaped.count;
+}
+
+// Whether `field` is a number that cannot be wider than `other`.
+static bool is_within(tine_field field, tine_field other)
+{
+    if (field.kind != other.kind || field.kind == TINE_FIELD_TEXT)
+        return false;
+    if (field.kind < TINE_FIELD_SECONDS)
+        return field.kind < TINE_FIELD_TEXT || field.count <= other.count;
+    // From 1,000 on a plain number drops its final zeros.
+    return field.number >= 0 && field.number <= other.number &&
+           other.number < (field.kind == TINE_FIELD_NUMBER ? 1e3 : 1e15);
+}
+
+static void measure_cell(tine_printer *printer, const tine_layout *layout, size_t row,
+                         shown *column)
+{
+    tine_field field = tine_layout_field(layout, row, column->index, &printer->scratch);
+    uint32_t indent = tine_layout_indent(layout, row, column->index);
+    if (!indent && (field.kind == TINE_FIELD_EMPTY || is_within(field, column->largest)))
+        return;
+    size_t width = render(printer, field, column) + indent;
+    column->largest = field;
+    column->data_width = TINE_MAX(column->data_width, width);
+    column->is_number |= field.kind > TINE_FIELD_TEXT || field.kind == TINE_FIELD_UNMEASURED;
 }
 
 static void measure(tine_printer *printer, const tine_layout *layout, shown_list *to)
@@ -40,15 +64,18 @@ static void measure(tine_printer *printer, const tine_layout *layout, shown_list
         const tine_column *column = tine_layout_column(layout, i);
         TINE_PUSH(to, (shown){.index = i, .column = column, .title = column->title});
     }
-    for (size_t line = 0; line <= layout->row_count; line++) {
-        TINE_EACH (column, to) {
-            enum tine_field_kind kind = render(printer, layout, line, column).kind;
-            size_t width = tine_shorten_width(tine_buffer_bytes(&printer->escaped));
-            width += line ? tine_layout_indent(layout, line - 1, column->index) : 0;
-            column->width = TINE_MAX(column->width, width);
-            column->data_width = TINE_MAX(column->data_width, line ? width : 0);
-            column->is_number |= kind > TINE_FIELD_TEXT || kind == TINE_FIELD_UNMEASURED;
-        }
+    TINE_AUTO_VEC TINE_VEC(bool) is_seen = {0}; // By likeness.
+    for (size_t row = 0; row < layout->row_count; row++) {
+        tine_likeness likeness = tine_layout_likeness(layout, row);
+        TINE_EXTEND(&is_seen, (size_t)likeness.id + 1);
+        size_t end = is_seen.items[likeness.id] ? likeness.first_column : SIZE_MAX;
+        is_seen.items[likeness.id] = likeness.id;
+        for (size_t i = 0; i < to->count && layout->columns.items[i] < end; i++)
+            measure_cell(printer, layout, row, &to->items[i]);
+    }
+    TINE_EACH (column, to) {
+        size_t width = render(printer, TINE_TEXT(column->title), column);
+        column->width = TINE_MAX(column->data_width, width);
     }
 }
 
@@ -161,24 +188,31 @@ static size_t put_indent(tine_printer *printer, uint32_t depth, size_t width, bo
     return most;
 }
 
-static void put_cell(tine_printer *printer, const tine_layout *layout, size_t line,
-                     const shown *column)
+static void put_field(tine_printer *printer, tine_field field, uint32_t depth, const shown *column,
+                      bool is_fitted)
 {
-    bool is_fitted = layout->request->width;
     tine_buffer *text = &printer->escaped;
-    uint32_t depth = line ? tine_layout_indent(layout, line - 1, column->index) : 0;
-    size_t used = put_indent(printer, depth, column->width, is_fitted);
-    bool may_shorten = render(printer, layout, line, column).kind == TINE_FIELD_TEXT && is_fitted;
-    if (may_shorten && column->column->flags & TINE_COLUMN_SYMBOL)
-        tine_shorten_symbol(text, column->width - used);
-    else if (may_shorten)
-        tine_shorten_text(text, column->width - used);
+    size_t used = depth ? put_indent(printer, depth, column->width, is_fitted) : 0;
+    size_t width = render(printer, field, column);
+    if (is_fitted && field.kind == TINE_FIELD_TEXT && used + width > column->width) {
+        (column->column->flags & TINE_COLUMN_SYMBOL ? tine_shorten_symbol : tine_shorten_text)(
+            text, column->width - used);
+        width = tine_shorten_width(tine_buffer_bytes(text));
+    }
+    size_t padding = column->width - TINE_MIN(used + width, column->width);
+    size_t start = printer->text.count + (column->is_number ? padding : 0);
+    tine_printer_repeat(printer, ' ', text->count + padding + GAP);
+    if (text->count)
+        memcpy(printer->text.items + start, text->items, text->count);
+}
 
-    used += tine_shorten_width(tine_buffer_bytes(text));
-    size_t padding = column->width - TINE_MIN(used, column->width);
-    tine_printer_repeat(printer, ' ', column->is_number ? padding : 0);
-    tine_buffer_append(&printer->text, text->items, text->count);
-    tine_printer_repeat(printer, ' ', (column->is_number ? 0 : padding) + GAP);
+static void put_cell(const tine_row_writer *writer, size_t row, size_t cell)
+{
+    const shown *column = (const shown *)writer->context + cell;
+    const tine_layout *layout = writer->layout;
+    put_field(writer->printer,
+              tine_layout_field(layout, row, column->index, &writer->printer->scratch),
+              tine_layout_indent(layout, row, column->index), column, layout->request->width);
 }
 
 // An empty row keeps one space: to gprof2dot that ends an entry, and an empty line does not.
@@ -194,18 +228,24 @@ void tine_plain_table(tine_printer *printer, const tine_layout *layout)
     TINE_AUTO_VEC shown_list columns = {0};
     measure(printer, layout, &columns);
     fit(&columns, layout->request);
-    for (size_t line = 0; line <= layout->row_count && !printer->has_failed; line++) {
-        size_t start = printer->text.count;
-        TINE_EACH (column, &columns)
-            put_cell(printer, layout, line, column);
-        end_row(printer, start);
-        if (line)
-            continue;
+    TINE_AUTO_FREE size_t *indexes = tine_alloc(columns.count, sizeof *indexes);
+    size_t start = printer->text.count;
+    TINE_EACH (column, &columns) {
+        indexes[column - columns.items] = column->index;
+        put_field(printer, TINE_TEXT(column->title), 0, column, layout->request->width);
+    }
+    end_row(printer, start);
+    start = printer->text.count;
+    TINE_EACH (column, &columns) {
+        tine_printer_repeat(printer, '-', column->width);
+        tine_printer_repeat(printer, ' ', GAP);
+    }
+    end_row(printer, start);
+    TINE_AUTO_ROW_WRITER writer = {printer, layout,   columns.count,
+                                   indexes, put_cell, .context = columns.items};
+    for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
         start = printer->text.count;
-        TINE_EACH (column, &columns) {
-            tine_printer_repeat(printer, '-', column->width);
-            tine_printer_repeat(printer, ' ', GAP);
-        }
+        tine_row_writer_put(&writer, row);
         end_row(printer, start);
     }
 }

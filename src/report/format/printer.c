@@ -45,15 +45,20 @@ void tine_printer_repeat(tine_printer *printer, char character, size_t count)
 }
 
 // printf would take most of the time of a large report.
-static void put_digits(tine_buffer *to, uint64_t value, int least, bool has_commas)
+static inline void put_digits(tine_buffer *to, uint64_t value, size_t least, bool has_commas)
 {
-    char text[32], *at = text + sizeof text;
-    for (int digits = 0; value || digits < least; digits++, value /= 10) {
+    enum {
+        ROOM = 32
+    };
+    char text[2 * ROOM] = {0}, *at = text + ROOM;
+    for (size_t digits = 0; value || digits < least; digits++, value /= 10) {
         if (has_commas && digits && digits % 3 == 0)
             *--at = ',';
         *--at = (char)('0' + value % 10);
     }
-    tine_buffer_append(to, at, (size_t)(text + sizeof text - at));
+    TINE_RESERVE(to, ROOM);
+    memcpy(to->items + to->count, at, ROOM); // A copy of a fixed size needs no call.
+    to->count += (size_t)(text + ROOM - at);
 }
 
 static void put_address(tine_buffer *to, uint64_t value)
@@ -78,11 +83,11 @@ static void put_text(tine_buffer *to, const char *text)
 }
 
 // Rounds to `most` decimals, then drops final zeros down to `least`.
-static void put_decimal(tine_buffer *to, double value, int least, int most)
+static void put_decimal(tine_buffer *to, double value, size_t least, size_t most)
 {
-    uint64_t scale = 1;
-    for (int i = 0; i < most; i++)
-        scale *= 10;
+    static const uint32_t scales[] = {1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000};
+    uint64_t scale = scales[most];
     double scaled = fabs(value) * (double)scale + 0.5;
     if (!(scaled < 1e19)) {
         tine_buffer_printf(to, "%.1f", value);

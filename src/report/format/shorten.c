@@ -21,10 +21,15 @@ static size_t advance(tine_bytes text, size_t *at)
 
 size_t tine_shorten_width(tine_bytes text)
 {
-    uint8_t bits = 0;
-    for (size_t at = 0; at < text.size; at++)
-        bits |= text.data[at];
-    if (bits < 0x80)
+    uint64_t bits = 0, word;
+    size_t done = 0;
+    for (; done + sizeof word <= text.size; done += sizeof word) {
+        memcpy(&word, text.data + done, sizeof word);
+        bits |= word;
+    }
+    for (; done < text.size; done++)
+        bits |= text.data[done];
+    if (!(bits & UINT64_MAX / 0xff * 0x80))
         return text.size;
     size_t width = 0;
     for (size_t at = 0; at < text.size;)
