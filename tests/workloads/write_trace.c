@@ -78,7 +78,7 @@ static void write_event(tine_writer *writer)
 static void write_samples(tine_writer *writer)
 {
     uint64_t count = number();
-    tine_sample sample;
+    tine_sample sample = {0};
     READ(sample, time, number);
     READ(sample, weight, number);
     READ(sample, thread.index, small);
