@@ -5,8 +5,9 @@
 #include "cli/console.h"
 #include "cli/groups.h"
 #include "cli/system.h"
+#include "collect/launcher.h"
 #include "report/report.h"
-#include "session/collect.h"
+#include "session/rank.h"
 
 static const tine_parameter options[] = {
     {.name = "knob",
@@ -23,7 +24,8 @@ static const tine_parameter options[] = {
      .help = "fast and full both name every frame; the others leave that to `tine finalize`",
      .fallback = "fast"},
     {.name = "auto-finalize", .help = "off means -finalization-mode none", .fallback = "true"},
-    {.name = "trace-mpi", .help = "for VTune's scripts; refused inside an MPI rank"},
+    {.name = "trace-mpi",
+     .help = "share one result with the other ranks (default: in a job of several ranks)"},
     {.name = "discard-raw-data", .needless = "stack bytes are never stored"},
     {0},
 };
@@ -48,21 +50,20 @@ static tine_error *set_up_analysis(tine_cli *cli, tine_analysis_setup *setup)
     return err;
 }
 
-// VTune would merge the ranks of a node into one result; here they would race for its name.
-static tine_error *check_mpi(const tine_cli *cli)
+static tine_error *collect_here(const tine_cli *cli, const tine_collect_request *request,
+                                tine_collect_outcome *outcome)
 {
-    if (!tine_cli_flag(cli, "trace-mpi"))
-        return NULL;
-    const char *const *variables =
-        TINE_CHOICES("PMI_RANK", "PMI_ID", "PMIX_RANK", "OMPI_COMM_WORLD_RANK");
-    for (; *variables; variables++)
-        if (getenv(*variables))
-            return tine_error_remedy(
-                tine_error_new(TINE_UNSUPPORTED,
-                               "-trace-mpi is not available: ranks cannot share a result"),
-                "leave it out and give each rank its own, as in -r \"result.$%s\"", *variables);
-    tine_console_status("note: -trace-mpi has no effect: tine was not started as an MPI rank");
-    return NULL;
+    bool is_asked = tine_cli_flag(cli, "trace-mpi"), is_rank = false;
+    tine_rank_seat seat = {0};
+    tine_error *err =
+        is_asked || !tine_cli_has(cli, "trace-mpi") ? tine_launcher_read(&is_rank, &seat) : NULL;
+    if (err)
+        return err;
+    if (is_rank && (is_asked || seat.count != 1))
+        return tine_session_collect_rank(request, &seat, outcome);
+    if (is_asked)
+        tine_console_status("note: -trace-mpi has no effect: tine was not started as an MPI rank");
+    return tine_session_collect(request, outcome);
 }
 
 static bool skips_finalization(const tine_cli *cli)
@@ -91,7 +92,7 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
     };
     request.finalize.is_deferred = skips_finalization(cli);
     tine_error *err = tine_cli_target(cli, &request.plan);
-    if (err || (err = check_mpi(cli)) || (err = tine_finalize_check(&request.finalize)))
+    if (err || (err = tine_finalize_check(&request.finalize)))
         return err;
     note_modes(cli);
     request.plan.keeps_output = cli->is_vtune;
@@ -99,7 +100,7 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
     TINE_EACH (knob, &setup->knobs)
         if (!knob->parameter->needless && !knob->parameter->refusal)
             TINE_PUSH(&request.knobs, (tine_setting){knob->parameter->name, knob->text});
-    err = tine_session_collect(&request, outcome);
+    err = collect_here(cli, &request, outcome);
     TINE_RELEASE(&request.knobs);
     return err;
 }
@@ -136,6 +137,10 @@ tine_error *tine_cli_collect(tine_cli *cli)
     tine_collect_outcome outcome = {0};
     err = run_session(cli, &setup, &outcome);
     TINE_AUTO_FREE char *dir = outcome.dir;
+    bool passes_status = tine_cli_has(cli, "return-app-exitcode")
+                             ? tine_cli_flag(cli, "return-app-exitcode")
+                             : !cli->is_vtune;
+    cli->status = passes_status ? outcome.status : 0;
     if (!dir)
         return err;
     if (cli->is_vtune)
@@ -148,9 +153,5 @@ tine_error *tine_cli_collect(tine_cli *cli)
         err = print_summary(cli, dir, &summary);
     if (!cli->is_vtune)
         say_what_is_next(cli, dir);
-    bool passes_status = tine_cli_has(cli, "return-app-exitcode")
-                             ? tine_cli_flag(cli, "return-app-exitcode")
-                             : !cli->is_vtune;
-    cli->status = passes_status ? outcome.status : 0;
     return err;
 }

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "profile/query_state.h"
+#include "profile/ranks.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -54,6 +55,35 @@ static const tine_process *process_at(const tine_query *query, const tine_point 
     return &query->trace->processes.items[thread_at(query, point)->process.index];
 }
 
+IDENTITY(rank_identity)
+{
+    const tine_job_rank *rank = tine_rank_of_thread(query->trace, point->thread);
+    return rank ? rank->number + 1 : 0;
+}
+
+TEXT(rank_text)
+{
+    const tine_job_rank *rank = tine_rank_of_thread(query->trace, point->thread);
+    return rank ? FORMAT("%" PRIu32, rank->number) : UNKNOWN;
+}
+
+TEXT(host_text)
+{
+    const tine_job_rank *rank = tine_rank_of_thread(query->trace, point->thread);
+    return or_unknown(rank ? rank->host : query->result->manifest->host);
+}
+
+IDENTITY(host_identity)
+{
+    return intern(query, host_text(query, point, NULL));
+}
+
+// Processes on different hosts may have one pid.
+static uint32_t unique_pid(tine_query *query, const tine_point *point)
+{
+    return tine_query_pair(query, rank_identity(query, point), process_at(query, point)->pid);
+}
+
 IDENTITY(container_identity)
 {
     return intern(query, process_at(query, point)->container);
@@ -73,7 +103,7 @@ SPELLED(container_spelled)
 IDENTITY(process_identity)
 {
     const tine_process *process = process_at(query, point);
-    return intern(query, process->name) << 32 | process->pid;
+    return intern(query, process->name) << 32 | unique_pid(query, point);
 }
 
 TEXT(process_text)
@@ -102,7 +132,7 @@ IDENTITY(thread_identity)
 {
     const tine_thread *thread = thread_at(query, point);
     return tine_query_pair(query, intern(query, thread->name) << 32 | thread->tid,
-                           process_at(query, point)->pid);
+                           unique_pid(query, point));
 }
 
 TEXT(thread_text)
@@ -418,6 +448,10 @@ TEXT(callstack_text)
 
 // clang-format off
 const tine_key tine_keys[] = {
+    {"host", NULL, "Host", THREAD,
+     .identity = host_identity, host_text, NULL},
+    {"rank", NULL, "Rank", THREAD, .is_number = true, .trailing = {"host"},
+     rank_identity, rank_text, NULL},
     {"container", NULL, "Container", THREAD,
      .identity = container_identity, container_text, container_spelled},
     {"process", NULL, "Process", THREAD, .trailing = {"process-id"},

@@ -1,13 +1,15 @@
 #include "report/entry.h"
 
 #include "base/os/file.h"
+#include "trace/ranks.h"
 #include "trace/result_dir.h"
 
 bool tine_entry_is_wanted(const char *dir)
 {
     TINE_AUTO_FREE char *trace = tine_path_join(dir, TINE_TRACE_FILE);
     // Many other things have a manifest.json.
-    return tine_result_dir_is_result(dir) && tine_file_examine(trace).kind != TINE_FILE_MISSING;
+    return tine_result_dir_is_result(dir) &&
+           (tine_file_examine(trace).kind != TINE_FILE_MISSING || tine_ranks_are_in(dir));
 }
 
 static const char *describe_target(const tine_manifest *manifest, tine_buffer *text)

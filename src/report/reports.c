@@ -13,6 +13,8 @@
     ROW(timeline) \
     ROW(affinity) \
     ROW(openmp) \
+    ROW(ranks) \
+    ROW(imbalance) \
     ROW(hw_events) \
     ROW(waits) \
     ROW(threads) \

@@ -2,8 +2,10 @@
 #include "base/map.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "profile/ranks.h"
 #include "profile/statistics.h"
 #include "report/grid.h"
+#include "report/ranks.h"
 #include "report/summary_parallel.h"
 #include "report/waits.h"
 #include "trace/result_dir.h"
@@ -24,6 +26,7 @@ typedef struct {
     tine_parallelism parallelism;    // Of the whole run, if that has states.
     tine_parallel_summary parallel;
     tine_waits_summary waits;
+    tine_ranks_summary ranks;
 
     tine_outline outline;
     tine_sheet top, marks;
@@ -45,6 +48,7 @@ static void summary_release(summary *s)
     tine_parallelism_release(&s->parallelism);
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
+    tine_ranks_summary_release(&s->ranks);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
     tine_sheet_release(&s->marks);
@@ -87,8 +91,9 @@ static void add_causes(summary *s)
 static size_t count_threads(const tine_trace *trace)
 {
     TINE_AUTO_MAP seen = {0};
-    for (size_t i = 1; i < trace->threads.count; i++)
-        tine_map_set(&seen, trace->threads.items[i].tid, 0, 1);
+    for (tine_thread_id id = {1}; id.index < trace->threads.count; id.index++)
+        tine_map_set(&seen, (uintptr_t)tine_rank_of_thread(trace, id),
+                     trace->threads.items[id.index].tid, 1);
     return seen.count;
 }
 
@@ -373,6 +378,7 @@ static tine_error *write_summary(const tine_report_job *job)
         tine_parallelism_applies(s.result) && !is_filtered(&s) ? &s.parallelism : NULL;
     tine_summary_add_utilization(&s.parallel, evidence);
     add_top(&s);
+    tine_summary_add_ranks(&s.ranks, job, &s.outline);
     tine_summary_add_openmp(&s.parallel, evidence);
     if ((err = tine_summary_add_wait_tables(&s.waits)))
         return err;

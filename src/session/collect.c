@@ -1,8 +1,10 @@
 #include "session/collect.h"
 
+#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "collect/collection.h"
 #include "session/log.h"
+#include "trace/job.h"
 #include "trace/result_dir.h"
 
 #include <time.h>
@@ -47,7 +49,11 @@ static tine_error *begin(job *j)
     tine_result_dir_claim(j->dir);
     tine_log_write(&j->log, "collector %s: %s", j->manifest->collector,
                    j->manifest->collector_reason);
-    return tine_collection_start(j->collection);
+    tine_writer_wall_start(j->writer, tine_clock_wall());
+    err = tine_collection_start(j->collection);
+    if (!err && j->request->on_start)
+        j->request->on_start(j->request->context, j->manifest);
+    return err;
 }
 
 static tine_error *finalize(job *j)

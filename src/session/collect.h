@@ -12,6 +12,9 @@ typedef struct {
     tine_plan plan;
     const char *result_pattern;     // See trace/result_dir.h.
     tine_finalize_options finalize; // Its `progress` serves the whole job.
+    // Called once the target runs. May be NULL.
+    void (*on_start)(void *context, const tine_manifest *manifest);
+    void *context;
 } tine_collect_request;
 
 typedef struct {

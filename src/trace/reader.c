@@ -2,9 +2,11 @@
 #include "trace/chunk.h"
 #include "trace/columns.h"
 #include "trace/generated.h"
+#include "trace/job.h"
 #include "trace/layout.h"
 #include "trace/lives.h"
 #include "trace/memory.h"
+#include "trace/merge.h"
 #include "trace/result_dir.h"
 #include "trace/trace.h"
 
@@ -292,6 +294,8 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_OBJECT] = read_object,
     [TINE_BLOCK_INTERVALS] = tine_columns_get_intervals,
     [TINE_BLOCK_WAKE_DELAY] = read_wake_delay,
+    [TINE_BLOCK_WALL_START] = tine_job_get_wall_start,
+    [TINE_BLOCK_RANK] = tine_job_get_rank,
     [TINE_BLOCK_ACCESSES] = tine_memory_get_accesses,
     [TINE_BLOCK_AREA] = tine_memory_get_area,
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
@@ -409,6 +413,8 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
 
 tine_error *tine_trace_read(const char *dir, enum tine_trace_part part, tine_trace **out)
 {
+    if (tine_merge_is_due(dir))
+        return tine_merge_read(dir, part, out);
     TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_TRACE_FILE);
     // Asked first: a collector that ends in between has then written its totals.
     bool has_writer = tine_appender_is_active(path);
@@ -446,6 +452,7 @@ void tine_trace_free(tine_trace *trace)
         trace->quotas.items,
         trace->regions.items,
         trace->names.items,
+        trace->ranks.items,
         s->time,
         s->weight,
         s->thread,

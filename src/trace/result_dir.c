@@ -97,6 +97,18 @@ static long highest_counter(const split_path *pattern, char **newest)
     return highest;
 }
 
+long tine_result_dir_highest(const char *pattern)
+{
+    AUTO_SPLIT parts = split(pattern);
+    return highest_counter(&parts, NULL);
+}
+
+char *tine_result_dir_name(const char *pattern, long counter, const char *suffix)
+{
+    AUTO_SPLIT parts = split(pattern);
+    return expand(&parts, counter, suffix);
+}
+
 static bool is_empty_folder(const char *path)
 {
     TINE_AUTO_TEXT_LIST names = {0};

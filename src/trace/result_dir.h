@@ -19,6 +19,11 @@
 // counter may be an existing directory only if that is empty. The caller frees *out.
 tine_error *tine_result_dir_create(const char *pattern, const char *suffix, char **out);
 
+// The highest counter of `pattern` that is in use; -1 if none is.
+long tine_result_dir_highest(const char *pattern);
+// The path that `pattern` gives for `counter`, for the caller to free.
+char *tine_result_dir_name(const char *pattern, long counter, const char *suffix);
+
 // Finds the result that `pattern` names: with a counter, the highest. A file in a result stands
 // for the result. The caller frees *out.
 tine_error *tine_result_dir_find(const char *pattern, char **out);

@@ -18,6 +18,7 @@ enum {
 struct tine_writer {
     pthread_mutex_t lock;
     tine_appender *file;
+    tine_buffer *memory; // In place of the file.
     tine_codec codec;
     tine_error *failure;
     tine_writer_counts counts;
@@ -37,6 +38,16 @@ struct tine_writer {
     tine_buffer body; // Of the block being built.
 };
 
+tine_writer *tine_writer_over(tine_buffer *memory)
+{
+    tine_writer *writer = TINE_NEW(tine_writer);
+    pthread_mutex_init(&writer->lock, NULL);
+    writer->memory = memory;
+    for (size_t table = 0; table < TINE_ID_TABLES; table++)
+        writer->next_id[table] = writer->first_waiting_id[table] = 1;
+    return writer;
+}
+
 tine_error *tine_writer_create(const char *dir, tine_writer **out)
 {
     TINE_AUTO_FREE char *path = tine_path_join(dir, TINE_TRACE_FILE);
@@ -44,12 +55,8 @@ tine_error *tine_writer_create(const char *dir, tine_writer **out)
     tine_error *err = tine_appender_create(path, &file);
     if (err)
         return err;
-    tine_writer *writer = TINE_NEW(tine_writer);
-    pthread_mutex_init(&writer->lock, NULL);
-    writer->file = file;
-    for (size_t table = 0; table < TINE_ID_TABLES; table++)
-        writer->next_id[table] = writer->first_waiting_id[table] = 1;
-    *out = writer;
+    *out = tine_writer_over(NULL);
+    (*out)->file = file;
     return NULL;
 }
 
@@ -131,7 +138,10 @@ static void write_chunk(tine_writer *writer)
         if (is_within_limits(writer, payload.count)) {
             tine_chunk_pack(&writer->codec, TINE_TRACE_TAG, COMPRESSION_LEVEL,
                             tine_buffer_bytes(&payload), &chunk);
-            writer->failure = tine_appender_write(writer->file, tine_buffer_bytes(&chunk));
+            if (writer->memory)
+                tine_buffer_append(writer->memory, chunk.items, chunk.count);
+            else
+                writer->failure = tine_appender_write(writer->file, tine_buffer_bytes(&chunk));
         } else {
             writer->failure = tine_error_new(
                 TINE_LIMIT,
@@ -298,6 +308,15 @@ tine_stack_id tine_writer_stack(tine_writer *writer, const tine_frame_id *leaf_f
     tine_stack_id stack = tine_stacks_add(&writer->stacks, leaf_first, depth, hint);
     writer->next_id[TINE_IDS_STACKS] =
         writer->stacks.forgotten + (uint32_t)writer->stacks.nodes.count + 1;
+    pthread_mutex_unlock(&writer->lock);
+    return stack;
+}
+
+tine_stack_id tine_writer_callee(tine_writer *writer, tine_stack_id caller, tine_frame_id frame)
+{
+    pthread_mutex_lock(&writer->lock);
+    tine_stack_id stack = tine_stacks_intern(&writer->stacks, caller, frame);
+    writer->next_id[TINE_IDS_STACKS] = TINE_MAX(writer->next_id[TINE_IDS_STACKS], stack.index + 1);
     pthread_mutex_unlock(&writer->lock);
     return stack;
 }

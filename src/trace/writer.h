@@ -5,6 +5,7 @@
 #ifndef TINE_TRACE_WRITER_H
 #define TINE_TRACE_WRITER_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "trace/records.h"
 #include "trace/stacks.h"
@@ -13,6 +14,8 @@ typedef struct tine_writer tine_writer;
 
 // Starts the trace of the result `dir`, which must have none.
 tine_error *tine_writer_create(const char *dir, tine_writer **out);
+// The same, appending to `memory`, which it borrows.
+tine_writer *tine_writer_over(tine_buffer *memory);
 // Drops what was not flushed. Accepts NULL.
 void tine_writer_free(tine_writer *writer);
 TINE_DEFINE_AUTO(tine_writer)
@@ -45,6 +48,8 @@ void tine_writer_update_thread(tine_writer *writer, tine_thread_id id, const tin
 tine_frame_id tine_writer_frame(tine_writer *writer, tine_frame frame);
 tine_stack_id tine_writer_stack(tine_writer *writer, const tine_frame_id *leaf_first, size_t depth,
                                 tine_stack_hint *hint);
+// The stack `caller`, with one more frame.
+tine_stack_id tine_writer_callee(tine_writer *writer, tine_stack_id caller, tine_frame_id frame);
 
 // In any order of time.
 void tine_writer_sample(tine_writer *writer, const tine_sample *sample);

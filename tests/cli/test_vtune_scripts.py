@@ -114,10 +114,10 @@ def test_an_option_that_cannot_matter_gets_a_note(vtune, option):
 
 @pytest.mark.parametrize(
     "option",
-    ["-ring-buffer=5", "-target-system=ssh:a@b", "-knob=enable-user-tasks=true", "-trace-mpi"],
+    ["-ring-buffer=5", "-knob=enable-user-tasks=true"],
 )
 def test_an_option_that_would_change_the_answer_is_refused(vtune, option):
-    done = vtune.run("-collect", "hotspots", option, "echo", env={"PMI_RANK": "0"}, status=125)
+    done = vtune.run("-collect", "hotspots", option, "echo", status=125)
     assert "is not available" in done.stderr and done.stdout == ""
 
 

@@ -15,6 +15,11 @@ uint64_t tine_clock_now(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+uint64_t tine_clock_wall(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
 uint64_t tine_clock_own_cpu(void)
 {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);

@@ -10,6 +10,8 @@
 
 // The monotonic clock, which stamps every record.
 uint64_t tine_clock_now(void);
+// Since 1970.
+uint64_t tine_clock_wall(void);
 // CPU time used by all of this process's threads.
 uint64_t tine_clock_own_cpu(void);
 // May end early on a signal.

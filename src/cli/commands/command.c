@@ -1,8 +1,8 @@
-#include "collect/command.h"
 #include "base/json.h"
 #include "base/os/clock.h"
 #include "cli/console.h"
 #include "cli/groups.h"
+#include "session/rank.h"
 
 #include <inttypes.h>
 
@@ -73,7 +73,7 @@ static tine_error *run(tine_cli *cli)
             "name the result with -r DIR");
     tine_control_status status;
     if (err || (err = tine_cli_result(cli, &dir)) ||
-        (err = tine_control_send(dir, (enum tine_control_verb)verb.integer, label, &status)))
+        (err = tine_session_command(dir, (enum tine_control_verb)verb.integer, label, &status)))
         return err;
     bool changes_nothing =
         verb.integer <= TINE_CONTROL_RESUME && status.is_paused == status.was_paused;

@@ -3,6 +3,7 @@
 #include "collect/linux/machine.h"
 #include "collect/linux/refusal.h"
 #include "collect/linux/trial.h"
+#include "collect/perf/allowance.h"
 #include "collect/period.h"
 #include "collect/record/perf_registers.h"
 
@@ -181,10 +182,15 @@ static void describe_wait_events(const tine_job *job, tine_perf_events *events)
 }
 
 // A ring belongs to an idle event of our own, so that it outlives any thread of the target.
-static int map_ring(const tine_perf_events *events, uint32_t cpu, size_t size, tine_ring *out)
+static int map_ring(const tine_perf_events *events, uint32_t cpu, size_t size, uint64_t *allowance,
+                    tine_ring *out)
 {
     struct perf_event_attr owner = plain_event(PERF_COUNT_SW_DUMMY);
-    size = TINE_MAX(size, (size_t)sysconf(_SC_PAGESIZE));
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size = TINE_MAX(size, page);
+    if (size + page > *allowance)
+        return EPERM;
+    *allowance -= size + page;
     owner.disabled = owner.watermark = 1;
     owner.wakeup_watermark = (uint32_t)(size / 4);
     int fd = open_event(&owner, events->is_cpu_wide ? -1 : 0, (int)cpu);
@@ -203,16 +209,20 @@ static void unmap_rings(tine_perf_events *events)
 
 static int map_rings(const tine_job *job, tine_perf_events *events)
 {
+    uint64_t allowance = events->ring_size > SMALLEST_RING ? tine_perf_allowance() : UINT64_MAX;
     size_t change_size = job->plan->skip_stacks ? events->ring_size : events->ring_size / 8;
     TINE_EACH (cpu, &events->cpus) {
-        int errnum = map_ring(events, cpu->number,
-                              TINE_MIN(change_size, (size_t)LARGEST_CHANGE_RING), &cpu->changes);
+        int errnum =
+            map_ring(events, cpu->number, TINE_MIN(change_size, (size_t)LARGEST_CHANGE_RING),
+                     &allowance, &cpu->changes);
         if (!errnum && tine_cpu_list_has(&job->sampled_cpus, cpu->number))
-            errnum = map_ring(events, cpu->number, events->ring_size, &cpu->samples);
+            errnum = map_ring(events, cpu->number, events->ring_size, &allowance, &cpu->samples);
         if (!errnum && job->plan->waits)
-            errnum = map_ring(events, cpu->number, events->switch_ring_size, &cpu->switches);
+            errnum =
+                map_ring(events, cpu->number, events->switch_ring_size, &allowance, &cpu->switches);
         if (!errnum && events->has_wait_stacks)
-            errnum = map_ring(events, cpu->number, events->stack_ring_size, &cpu->wait_stacks);
+            errnum = map_ring(events, cpu->number, events->stack_ring_size, &allowance,
+                              &cpu->wait_stacks);
         if (errnum) {
             unmap_rings(events);
             return errnum;
