@@ -4,3 +4,5 @@ target_include_directories(tine_ompt PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tine_ompt PRIVATE Threads::Threads)
 set_target_properties(tine_ompt PROPERTIES C_VISIBILITY_PRESET hidden)
 install(TARGETS tine_ompt DESTINATION lib/tine)
+
+add_subdirectory(channel)

@@ -154,9 +154,15 @@ static int by_start(const void *left, const void *right)
     return TINE_ORDER(a->start, b->start);
 }
 
-void tine_cfi_index(tine_cfi *cfi)
+bool tine_cfi_use_header(tine_cfi *cfi)
 {
     cfi->sorted = find_sorted_table(cfi);
+    return cfi->sorted.size;
+}
+
+void tine_cfi_index(tine_cfi *cfi)
+{
+    tine_cfi_use_header(cfi);
     entry next;
     for (size_t position = 0; !cfi->sorted.size && open_entry(cfi, position, &next);
          position = next.body.size) {

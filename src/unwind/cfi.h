@@ -18,6 +18,8 @@ typedef struct {
 } tine_cfi;
 
 void tine_cfi_index(tine_cfi *cfi);
+// In its place, where nothing may be allocated. False unless the header has a search table.
+bool tine_cfi_use_header(tine_cfi *cfi);
 void tine_cfi_release(tine_cfi *cfi);
 
 // The description of one function, or of one piece of it. Addresses are link-time.

@@ -6,7 +6,7 @@
 #include "base/progress.h"
 #include "collect/cpu_list.h"
 #include "collect/linux/target.h"
-#include "collect/record/modules.h"
+#include "collect/record/tasks.h"
 #include "collect/schedule.h"
 
 #include <stdatomic.h>
@@ -46,6 +46,7 @@ typedef struct {
     bool covers_kernel;      // Its samples account for time in the kernel.
     bool follows_privilege;  // It goes on sampling a program that is setuid.
     const char *description; // How it samples, and what a privilege would add.
+    bool polls_tasks; // It finds them in /proc, late or never, and whoever holds them may add more.
 } tine_sampler;
 
 // One thread makes all of these calls; a back end samples on threads of its own.
@@ -61,6 +62,9 @@ typedef struct {
     void (*tend)(tine_sampler *sampler, tine_id_list *following);
     // Writes what it holds and frees `sampler`, started or not. The target is left running.
     void (*close)(tine_sampler *sampler);
+    // For another thread: brings the tasks up to date, and keeps them still until the next call.
+    tine_tasks *(*hold_tasks)(tine_sampler *sampler);
+    void (*let_go_of_tasks)(tine_sampler *sampler);
 } tine_backend;
 
 extern const tine_backend tine_backend_perf, tine_backend_ptrace;

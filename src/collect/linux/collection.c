@@ -1,4 +1,5 @@
 #include "base/os/file.h"
+#include "collect/agents/offer.h"
 #include "collect/linux/control.h"
 #include "collect/linux/machine.h"
 #include "collect/linux/state.h"
@@ -41,7 +42,8 @@ static tine_error *prepare(tine_collection *collection)
     if (launches) {
         if (job->plan->offers_ompt && (err = tine_ompt_offer(job->progress, &collection->ompt)))
             return err;
-        if ((err = tine_child_prepare(job->plan, &collection->signals, &collection->child)))
+        if ((err = tine_channel_offer(job->plan, job->progress)) ||
+            (err = tine_child_prepare(job->plan, &collection->signals, &collection->child)))
             return err;
         job->target.pid = (uint32_t)collection->child.pid;
     }
@@ -49,6 +51,9 @@ static tine_error *prepare(tine_collection *collection)
     tine_machine_raise_limits();
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
+    if ((err = tine_channel_create(job, &collection->channel)) && tine_agent_was_offered())
+        return err;
+    tine_error_free(err);
     if (job->target.pid)
         collection->exit_fd = (int)syscall(SYS_pidfd_open, job->target.pid, 0);
     return NULL;
@@ -72,8 +77,10 @@ void tine_collection_free(tine_collection *collection)
 {
     if (!collection)
         return;
+    tine_channel_stop(collection->channel);
     if (collection->sampler)
         collection->backend->close(collection->sampler);
+    tine_channel_free(collection->channel);
     tine_child_dispose(&collection->child);
     tine_ompt_free(collection->ompt);
     if (collection->has_signals)
@@ -160,6 +167,8 @@ tine_error *tine_collection_start(tine_collection *collection)
 
     job->origin = tine_clock_now();
     tine_error *err = collection->backend->start(collection->sampler);
+    if (!err)
+        err = tine_channel_start(collection->channel, collection->backend, collection->sampler);
     if (!err && collection->child.pid)
         err = tine_child_release(&collection->child);
     atomic_store(&job->has_begun, !err);

@@ -1,6 +1,6 @@
 #include "collect/linux/ompt.h"
 
-#include "base/os/file.h"
+#include "collect/agents/offer.h"
 #include "collect/ompt_log.h"
 
 #include <errno.h>
@@ -9,39 +9,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define AGENT "libtine_ompt.so"
-#define TOOLS "OMP_TOOL_LIBRARIES"
-
 struct tine_ompt {
     int fd;
 };
 
-static tine_error *find_agent(char **out)
-{
-    static const char *const folders[] = {"agents", "../lib/tine"};
-    TINE_AUTO_FREE char *home = tine_proc_link("/proc/self/exe");
-    char *slash = home ? strrchr(home, '/') : NULL;
-    if (!slash)
-        return tine_error_new(TINE_NOT_FOUND, "cannot find tine's own folder without /proc");
-    *slash = '\0';
-    for (size_t i = 0; i < TINE_COUNT(folders); i++) {
-        TINE_AUTO_FREE char *path = tine_format("%s/%s/" AGENT, home, folders[i]);
-        if (tine_file_examine(path).kind == TINE_FILE_REGULAR) {
-            *out = TINE_TAKE(path);
-            return NULL;
-        }
-    }
-    return tine_error_remedy(
-        tine_error_new(TINE_NOT_FOUND, "analyze-openmp needs " AGENT ", which is not in %s/%s",
-                       home, folders[1]),
-        "install tine with cmake --install; or leave the knob out, and regions come from samples");
-}
-
 tine_error *tine_ompt_offer(tine_progress *progress, tine_ompt **out)
 {
     TINE_AUTO_FREE char *agent = NULL;
-    tine_error *err = find_agent(&agent);
-    if (err)
+    tine_error *err = tine_agent_find("ompt", "analyze-openmp", &agent);
+    // A runtime takes the first tool that accepts, and the user's own must still be that one.
+    if (err || (err = tine_agent_offer("OMP_TOOL_LIBRARIES", agent, TINE_AGENT_LAST)))
         return err;
     int fd = memfd_create(TINE_OMPT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     sighandler_t targets_own = signal(SIGXFSZ, SIG_IGN);
@@ -53,12 +30,7 @@ tine_error *tine_ompt_offer(tine_progress *progress, tine_ompt **out)
             close(fd);
         return err;
     }
-    // A runtime takes the first tool that accepts, and the user's own must still be that one.
-    const char *others = getenv(TOOLS);
-    TINE_AUTO_FREE char *tools =
-        others && *others ? tine_format("%s:%s", others, agent) : tine_copy(agent);
     TINE_AUTO_FREE char *path = tine_format("/proc/%d/fd/%d", getpid(), fd);
-    setenv(TOOLS, tools, true);
     setenv(TINE_OMPT_VARIABLE, path, true);
     tine_progress_notice(progress,
                          "analyze-openmp: an OpenMP runtime with OMPT will load %s into the target",

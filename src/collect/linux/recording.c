@@ -307,6 +307,7 @@ static void conclude(recording *r)
     uint64_t end = elapsed(r);
     atomic_store(&r->job->end, end);
     take_stock(r);
+    tine_channel_stop(collection->channel);
     collection->backend->close(TINE_TAKE(collection->sampler));
     tine_restraints_look(&r->restraints, r->job, &r->following);
     tine_ompt_record(collection->ompt, r->job);

@@ -2,6 +2,7 @@
 #ifndef TINE_COLLECT_LINUX_STATE_H
 #define TINE_COLLECT_LINUX_STATE_H
 
+#include "collect/agents/channel.h"
 #include "collect/collection.h"
 #include "collect/linux/accounts.h"
 #include "collect/linux/backend.h"
@@ -14,8 +15,9 @@ struct tine_collection {
     bool has_signals;
     tine_child child;
     bool waits_for_child;
-    int detaching_signal; // That made us leave the child running; else 0.
-    tine_ompt *ompt;      // NULL unless the agent is offered.
+    int detaching_signal;  // That made us leave the child running; else 0.
+    tine_ompt *ompt;       // NULL unless the agent is offered.
+    tine_channel *channel; // NULL if it could not be made, and no agent was offered.
 
     const tine_backend *backend;
     tine_sampler *sampler; // NULL once recording has ended.

@@ -112,7 +112,7 @@ static void describe(perf_sampler *perf)
     if (perf->job->plan->waits)
         describe_waits(perf);
     perf->sampler = (tine_sampler){!events->sampler.exclude_kernel, events->is_cpu_wide,
-                                   tine_buffer_string(text)};
+                                   tine_buffer_string(text), false};
 
     size_t copy = events->sampler.sample_stack_user >> 10;
     if (events->is_short_of_memory) {
@@ -215,5 +215,18 @@ static void tend(tine_sampler *sampler, tine_id_list *following)
     pthread_rwlock_unlock(&changes->lock);
 }
 
-const tine_backend tine_backend_perf = {"perf",        open_sampler, start_sampler,
-                                        pause_sampler, tend,         close_sampler};
+static tine_tasks *hold_tasks(tine_sampler *sampler)
+{
+    tine_changes *changes = &((perf_sampler *)sampler)->changes;
+    tine_changes_apply(changes);
+    pthread_rwlock_rdlock(&changes->lock);
+    return changes->tasks;
+}
+
+static void let_go_of_tasks(tine_sampler *sampler)
+{
+    pthread_rwlock_unlock(&((perf_sampler *)sampler)->changes.lock);
+}
+
+const tine_backend tine_backend_perf = {"perf", open_sampler,  start_sampler, pause_sampler,
+                                        tend,   close_sampler, hold_tasks,    let_go_of_tasks};

@@ -363,6 +363,7 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
     ptrace_sampler *s = TINE_NEW(ptrace_sampler);
     s->sampler = (tine_sampler){
         .covers_kernel = true,
+        .polls_tasks = true,
         .description =
             "each running thread is stopped briefly, and samples are weighed by the CPU time "
             "used; time in the kernel goes to the calling code",
@@ -448,5 +449,20 @@ static void close_sampler(tine_sampler *sampler)
     free(s);
 }
 
-const tine_backend tine_backend_ptrace = {"ptrace",      open_sampler, start_sampler,
-                                          pause_sampler, tend,         close_sampler};
+static tine_tasks *hold_tasks(tine_sampler *sampler)
+{
+    ptrace_sampler *s = (ptrace_sampler *)sampler;
+    pthread_mutex_lock(&s->lock);
+    if (!tine_tasks_process(s->roster.tasks, s->job->target.pid) && s->job->target.pid)
+        tine_roster_survey(&s->roster, time_now(s), false);
+    tine_roster_catch_up(&s->roster, time_now(s));
+    return s->roster.tasks;
+}
+
+static void let_go_of_tasks(tine_sampler *sampler)
+{
+    pthread_mutex_unlock(&((ptrace_sampler *)sampler)->lock);
+}
+
+const tine_backend tine_backend_ptrace = {"ptrace", open_sampler,  start_sampler, pause_sampler,
+                                          tend,     close_sampler, hold_tasks,    let_go_of_tasks};

@@ -1,0 +1,23 @@
+// The collector's end of the channel from agents: a thread that hands their records to listeners.
+// It sleeps until an agent connects.
+#ifndef TINE_COLLECT_AGENTS_CHANNEL_H
+#define TINE_COLLECT_AGENTS_CHANNEL_H
+
+#include "collect/agents/listener.h"
+
+typedef struct tine_channel tine_channel;
+
+// Offers a target that is about to be launched every agent that the plan wants.
+tine_error *tine_channel_offer(const tine_plan *plan, tine_progress *progress);
+
+// Call it early, before many descriptors are open. Borrows `job`.
+tine_error *tine_channel_create(tine_job *job, tine_channel **out);
+// Once the job has its origin. Borrows `sampler` until tine_channel_stop().
+tine_error *tine_channel_start(tine_channel *channel, const tine_backend *backend,
+                               tine_sampler *sampler);
+// Takes the last records, tells the agents that it is over, and closes the listeners.
+void tine_channel_stop(tine_channel *channel);
+// Call it once no sampler runs. All of these accept a NULL `channel`.
+void tine_channel_free(tine_channel *channel);
+
+#endif

@@ -1,0 +1,153 @@
+#include "collect/agents/channel.h"
+
+#include "collect/agents/system.h"
+
+#include <inttypes.h>
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+
+#define READING_INTERVAL (10 * TINE_MILLISECOND)
+#define SWEEP_INTERVAL (100 * TINE_MILLISECOND)
+enum {
+    WORK_FOR_A_HOLD = 4096 // Records and frames.
+};
+
+struct tine_channel {
+    tine_job *job;
+    tine_listener *listeners[TINE_FAMILIES];
+    tine_senders *senders;
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool must_stop;
+    tine_channel_reader reader;
+};
+
+tine_error *tine_channel_offer(const tine_plan *plan, tine_progress *progress)
+{
+    tine_error *err = NULL;
+    for (const tine_agent_kind *const *kind = tine_agent_kinds; *kind && !err; kind++)
+        err = (*kind)->offer(plan, progress);
+    return err;
+}
+
+tine_error *tine_channel_create(tine_job *job, tine_channel **out)
+{
+    tine_channel_memory *memory = NULL;
+    tine_error *err = tine_shared_create(&memory);
+    if (err)
+        return err;
+    *out = TINE_NEW(tine_channel);
+    (*out)->job = job;
+    (*out)->reader.memory = memory;
+    return NULL;
+}
+
+static void deliver(tine_channel *channel, const tine_raw_record *raw)
+{
+    tine_listener *listener = channel->listeners[raw->header.family];
+    tine_agent_record record = {.time = tine_job_time(channel->job, raw->header.time),
+                                .type = raw->header.type,
+                                .payload = {raw->payload, raw->header.size},
+                                .pid = raw->pid,
+                                .tid = raw->tid};
+    if (listener && tine_senders_place(channel->senders, raw, &record))
+        listener->take(listener, &record);
+}
+
+static void read_until(tine_channel *channel, uint64_t horizon)
+{
+    tine_reader_begin(&channel->reader, horizon);
+    while (channel->reader.lanes) {
+        tine_senders_hold(channel->senders);
+        tine_raw_record raw;
+        for (size_t work = 0; work < WORK_FOR_A_HOLD && tine_reader_next(&channel->reader, &raw);
+             work += 1u + raw.header.depth)
+            deliver(channel, &raw);
+        tine_senders_let_go(channel->senders);
+        STORE(channel->reader.memory->heartbeat, tine_clock_now());
+    }
+}
+
+static void *run(void *argument)
+{
+    tine_channel *channel = argument;
+    tine_channel_memory *memory = channel->reader.memory;
+    while (!LOAD(memory->calls) && !atomic_load(&channel->must_stop)) {
+        STORE(memory->heartbeat, tine_clock_now());
+        tine_shared_wait(memory, 0, TINE_FLUSH_INTERVAL);
+    }
+    for (uint64_t sweep_at = 0; !atomic_load(&channel->must_stop);) {
+        uint32_t calls = LOAD(memory->calls);
+        uint64_t began = tine_clock_now();
+        read_until(channel, began);
+        for (size_t i = 0; i < TINE_FAMILIES; i++) {
+            tine_listener *listener = channel->listeners[i];
+            if (listener && listener->tend)
+                listener->tend(listener, tine_job_time(channel->job, began), LOAD(memory->lost[i]));
+        }
+        STORE(memory->horizon, began);
+        STORE(memory->heartbeat, tine_clock_now());
+        if (began >= sweep_at) {
+            tine_reader_sweep(&channel->reader, tine_shared_is_alive);
+            sweep_at = began + SWEEP_INTERVAL;
+        }
+        uint64_t spent = tine_clock_now() - began;
+        if (spent < READING_INTERVAL)
+            tine_shared_wait(memory, calls, READING_INTERVAL - spent);
+    }
+    return NULL;
+}
+
+tine_error *tine_channel_start(tine_channel *channel, const tine_backend *backend,
+                               tine_sampler *sampler)
+{
+    if (!channel)
+        return NULL;
+    tine_channel_memory *memory = channel->reader.memory;
+    channel->senders = tine_senders_create(channel->job, backend, sampler);
+    for (const tine_agent_kind *const *kind = tine_agent_kinds; *kind; kind++) {
+        tine_listener *listener = channel->listeners[(*kind)->family] =
+            (*kind)->listen(channel->job);
+        memory->settings[(*kind)->family] = listener ? listener->setting : 0;
+    }
+    memory->polls_tasks = sampler->polls_tasks;
+    STORE(memory->is_open, true);
+    int errnum = pthread_create(&channel->thread, NULL, run, channel);
+    channel->has_thread = !errnum;
+    return errnum ? tine_error_os(errnum, "cannot start a thread to listen to the target") : NULL;
+}
+
+void tine_channel_stop(tine_channel *channel)
+{
+    if (!channel || !channel->senders)
+        return;
+    tine_job *job = channel->job;
+    tine_channel_memory *memory = channel->reader.memory;
+    STORE(memory->is_open, false);
+    uint64_t end = atomic_load(&job->end);
+    if (channel->has_thread) {
+        atomic_store(&channel->must_stop, true);
+        __atomic_fetch_add(&memory->calls, 1, __ATOMIC_SEQ_CST);
+        tine_shared_wake(memory);
+        pthread_join(channel->thread, NULL);
+        read_until(channel, job->origin + end);
+    }
+    for (size_t i = 0; i < TINE_FAMILIES; i++)
+        if (channel->listeners[i])
+            channel->listeners[i]->close(channel->listeners[i], end, LOAD(memory->lost[i]));
+    tine_senders_free(TINE_TAKE(channel->senders));
+    if (channel->reader.malformed)
+        tine_job_note(job,
+                      "the target overwrote memory that it shares with tine, so some of its "
+                      "records are missing",
+                      "look for stray writes, for example with AddressSanitizer");
+}
+
+void tine_channel_free(tine_channel *channel)
+{
+    if (!channel)
+        return;
+    tine_shared_free(channel->reader.memory);
+    free(channel);
+}
