@@ -37,6 +37,14 @@ enum {
     TINE_MOST_EVENT_LISTS = 12
 };
 
+// Which allocations the heap agent records with their stacks.
+enum tine_heap_detail {
+    TINE_HEAP_NONE,
+    TINE_HEAP_SAMPLED, // It counts them all, and records fewer of a kind as they grow common.
+    TINE_HEAP_ALL,
+    TINE_HEAP_OBJECTS, // Those of `least_object` bytes or more, and it counts none.
+};
+
 // A zeroed plan asks for every default. It borrows its text.
 typedef struct {
     enum tine_target_kind target;
@@ -63,6 +71,10 @@ typedef struct {
     size_t event_count;
     bool needs_events; // Some are not optional, so only a collector that counts will do.
     bool skips_timer;
+
+    bool finds_data; // The address that each sample touched, and what lies there.
+    enum tine_heap_detail heap;
+    uint64_t least_object;
 
     uint64_t duration;   // Nanoseconds; 0 for no limit.
     uint64_t data_limit; // Bytes; 0 for no limit.

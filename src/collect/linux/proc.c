@@ -137,7 +137,7 @@ static void restore_newlines(char *path)
     }
 }
 
-bool tine_proc_next_mapping(char **text, tine_mapping *out)
+static bool next_mapping(char **text, bool takes_data, tine_mapping *out)
 {
     for (char *line; (line = strsep(text, "\n"));) {
         tine_mapping found = {0};
@@ -147,7 +147,7 @@ bool tine_proc_next_mapping(char **text, tine_mapping *out)
         if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
                    &found.start, &found.end, permissions, &found.offset, &major, &minor,
                    &found.inode, &path_at) < 7 ||
-            permissions[2] != 'x')
+            (permissions[2] != 'x' && !(takes_data && permissions[0] == 'r')))
             continue;
         restore_newlines(line + path_at);
         found.path = line[path_at] ? line + path_at : "//anon";
@@ -156,6 +156,16 @@ bool tine_proc_next_mapping(char **text, tine_mapping *out)
         return true;
     }
     return false;
+}
+
+bool tine_proc_next_mapping(char **text, tine_mapping *out)
+{
+    return next_mapping(text, false, out);
+}
+
+bool tine_proc_next_any_mapping(char **text, tine_mapping *out)
+{
+    return next_mapping(text, true, out);
 }
 
 char *tine_proc_maps(uint32_t pid, uint32_t *tid)

@@ -48,6 +48,8 @@ typedef struct {
 
 // Takes the next executable mapping from the text of a maps file, which it changes and borrows.
 bool tine_proc_next_mapping(char **text, tine_mapping *out);
+// The same for one that is readable or executable.
+bool tine_proc_next_any_mapping(char **text, tine_mapping *out);
 // The maps file, read through a thread that still lives; *tid gets which. The caller frees it.
 char *tine_proc_maps(uint32_t pid, uint32_t *tid);
 

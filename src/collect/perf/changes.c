@@ -1,5 +1,7 @@
 #include "collect/perf/changes.h"
 
+#include "collect/record/data.h"
+
 #include <sys/sysmacros.h>
 
 struct tine_change {
@@ -19,6 +21,8 @@ void tine_changes_init(tine_changes *changes, tine_job *job, tine_perf_events *e
     };
     if (job->plan->waits)
         tine_tasks_report_to(changes->tasks, &changes->lives);
+    if (job->plan->finds_data)
+        tine_tasks_follow_data(changes->tasks);
 }
 
 void tine_changes_release(tine_changes *changes)
@@ -59,7 +63,11 @@ static void apply_mapping(tine_changes *changes, uint64_t time, uint16_t misc, t
         mapping.inode = tine_cursor_le64(&identity);
         mapping.generation = tine_cursor_le64(&identity);
     }
-    if (!c->failed && !identity.failed)
+    if (c->failed || identity.failed)
+        return;
+    tine_data_map_one(changes->job->writer, tine_tasks_process(changes->tasks, pid), time,
+                      &mapping);
+    if (!(misc & PERF_RECORD_MISC_MMAP_DATA))
         tine_tasks_map(changes->tasks, time, pid, tid, &mapping);
 }
 

@@ -227,8 +227,8 @@ bool tine_elf_code_address(const tine_elf_code *elf, uint64_t offset, uint64_t *
     return false;
 }
 
-bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
-                                uint64_t *out)
+static bool find_in_segments(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                             unsigned flags, uint64_t *out)
 {
     // A mapping starts on a page, and so may start a little before its segment.
     const GElf_Phdr *code = NULL;
@@ -238,11 +238,23 @@ bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint6
             code = segment;
     uint64_t address = code ? code->p_vaddr + (offset - code->p_offset) + distance : 0;
     TINE_EACH (segment, &elf->segments) {
-        if (code && segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+        if (code && segment->p_type == PT_LOAD && segment->p_flags & flags &&
             address - segment->p_vaddr < segment->p_memsz) {
             *out = address;
             return true;
         }
     }
     return false;
+}
+
+bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                                uint64_t *out)
+{
+    return find_in_segments(elf, offset, distance, PF_W, out);
+}
+
+bool tine_elf_code_any_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                               uint64_t *out)
+{
+    return find_in_segments(elf, offset, distance, PF_R | PF_W, out);
 }

@@ -28,5 +28,8 @@ bool tine_elf_code_address(const tine_elf_code *elf, uint64_t offset, uint64_t *
 // offset `offset`. False unless that is in the module's own writable data.
 bool tine_elf_code_data_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
                                 uint64_t *out);
+// The same for any of the module's segments. `distance` may have wrapped, for what lies below.
+bool tine_elf_code_any_address(const tine_elf_code *elf, uint64_t offset, uint64_t distance,
+                               uint64_t *out);
 
 #endif

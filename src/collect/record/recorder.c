@@ -1,5 +1,6 @@
 #include "collect/record/recorder.h"
 
+#include "collect/record/data.h"
 #include "collect/record/go_switch.h"
 #include "collect/record/live_stack.h"
 #include "unwind/calls.h"
@@ -21,6 +22,7 @@ void tine_recorder_release(tine_recorder *recorder)
     TINE_RELEASE(&recorder->hint);
     TINE_RELEASE(&recorder->memory);
     tine_map_release(&recorder->frame_sizes);
+    tine_access_estimator_release(&recorder->estimator);
 }
 
 void tine_recorder_settle(tine_recorder *recorder)
@@ -148,6 +150,8 @@ static enum tine_stack_quality add_user_frames(tine_recorder *recorder, const ti
         status = tine_walk_run(walk, &capture->stack, source, &recorder->found);
     if (!capture->skips_stack && recorder->overflow == TINE_OVERFLOW_READ_ON)
         status = read_on(recorder, walk, status);
+    recorder->stack_top =
+        status == TINE_WALK_NEEDS_MEMORY ? walk->wanted : walk->registers.value[capture->isa->sp];
     if (status == TINE_WALK_NEEDS_MEMORY &&
         tine_go_switch_cross(walk, &recorder->sites, capture->chain, capture->chain_depth,
                              &recorder->memory, &recorder->found))
@@ -165,6 +169,7 @@ enum tine_stack_quality tine_recorder_unwind(tine_recorder *recorder,
 {
     tine_sites_focus(&recorder->sites, thread, capture->isa, time);
     recorder->frames.count = recorder->found.count = 0;
+    recorder->stack_top = 0;
     for (size_t i = 0; i < capture->kernel_depth; i++)
         TINE_PUSH(&recorder->frames,
                   tine_sites_kernel_frame(&recorder->sites, capture->kernel[i], i > 0));
@@ -197,6 +202,7 @@ void tine_recorder_add(tine_recorder *recorder, const tine_task_thread *thread,
     tine_walk walk;
     sample.thread = thread->id;
     sample.quality = tine_recorder_unwind(recorder, thread, capture, sample.time, &walk);
+    tine_data_find(recorder, capture, &sample.access);
     if (sample.quality == TINE_STACK_TOO_LARGE && recorder->stitcher) {
         const tine_site_list *found = &recorder->found;
         tine_cut_sample cut = {sample, &walk,

@@ -4,6 +4,7 @@
 #define TINE_COLLECT_RECORD_RECORDER_H
 
 #include "collect/record/stitcher.h"
+#include "unwind/access.h"
 
 // What a sample caught of a thread.
 typedef struct {
@@ -42,6 +43,8 @@ typedef struct {
     tine_stack_hint hint;
     tine_buffer memory;
     tine_map frame_sizes; // By frame: one above its size, or 1 if that varies.
+    uint64_t stack_top;   // How far up the last capture's frames are known to reach.
+    tine_access_estimator estimator;
 } tine_recorder;
 
 tine_recorder tine_recorder_make(tine_writer *writer, tine_modules *modules,

@@ -1,6 +1,8 @@
 #include "collect/record/tasks.h"
 
 #include "collect/linux/cgroup.h"
+#include "collect/record/data.h"
+#include "trace/memory.h"
 
 #define ALIVE UINT64_MAX
 
@@ -13,7 +15,7 @@ typedef struct {
 struct tine_tasks {
     tine_writer *writer;
     tine_modules *modules;
-    bool is_live;
+    bool is_live, follows_data;
     life_table processes, threads;
     tine_task_events *log; // May be NULL.
 };
@@ -68,6 +70,7 @@ static void destroy_process(void *life)
 {
     tine_task_process *process = life;
     tine_space_release(&process->space);
+    tine_data_map_free(process->data);
     free(process->container);
     free(process);
 }
@@ -116,6 +119,7 @@ static tine_task_process *add_process(tine_tasks *tasks, uint64_t time, uint32_t
 {
     tine_task_process *process = TINE_NEW(tine_task_process);
     begin_life(&tasks->processes, &process->life, pid, time, name);
+    process->follows_data = tasks->follows_data;
     process->container = tasks->is_live ? tine_process_container(pid) : NULL;
     if (origin) {
         process->parent = origin->id;
@@ -130,6 +134,11 @@ static tine_task_process *add_process(tine_tasks *tasks, uint64_t time, uint32_t
 void tine_tasks_report_to(tine_tasks *tasks, tine_task_events *log)
 {
     tasks->log = log;
+}
+
+void tine_tasks_follow_data(tine_tasks *tasks)
+{
+    tasks->follows_data = true;
 }
 
 static void report(const tine_tasks *tasks, const tine_task_thread *thread, tine_task_event event)
@@ -194,6 +203,10 @@ void tine_tasks_fork(tine_tasks *tasks, uint64_t time, uint32_t parent_pid, uint
         tine_task_process *child = add_process(tasks, time, pid, name, parent);
         child->space = tine_space_copy(&parent->space);
         child->dynamic = parent->dynamic;
+        if (child->follows_data)
+            tine_writer_area(
+                tasks->writer,
+                &(tine_area){.kind = TINE_AREA_INHERITED, .time = time, .process = child->id});
     }
     add_thread(tasks,
                (tine_task_event){.time = time, .kind = TINE_TASK_FORKED, .origin = id_of(forker)},
@@ -288,6 +301,7 @@ bool tine_tasks_read_mappings(tine_tasks *tasks, uint64_t time, uint32_t pid)
 {
     uint32_t tid;
     TINE_AUTO_FREE char *maps = tine_proc_maps(pid, &tid);
+    tine_data_map_all(tasks->writer, living(&tasks->processes, pid), time, maps);
     char *rest = maps;
     for (tine_mapping mapping; tine_proc_next_mapping(&rest, &mapping);)
         if (strcmp(mapping.path, "[vsyscall]") != 0)

@@ -24,6 +24,8 @@ typedef struct {
     uint64_t last_exit;
     tine_space space;
     tine_code_module *dynamic;
+    bool follows_data;
+    struct tine_data_map *data; // May be NULL.
 } tine_task_process;
 
 typedef struct {
@@ -54,6 +56,9 @@ void tine_tasks_free(tine_tasks *tasks);
 
 // From now on, appends to `log` as each thread starts and ends.
 void tine_tasks_report_to(tine_tasks *tasks, tine_task_events *log);
+
+// From now on, new processes have their mappings of data recorded, and their samples' data found.
+void tine_tasks_follow_data(tine_tasks *tasks);
 
 // Adds a thread, and its process if that is new. A NULL `name` takes the process's.
 tine_task_thread *tine_tasks_add(tine_tasks *tasks, uint64_t time, uint32_t pid, uint32_t tid,

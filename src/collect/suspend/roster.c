@@ -26,6 +26,8 @@ tine_roster tine_roster_make(tine_job *job)
         .has_schedstat = tine_proc_number("/proc/self/schedstat", -1) >= 0,
     };
     roster.last_id = read_last_id(&roster);
+    if (job->plan->finds_data)
+        tine_tasks_follow_data(roster.tasks);
     return roster;
 }
 

@@ -1,6 +1,7 @@
 #include "collect/suspend/snapshot.h"
 
 #include "base/text.h"
+#include "collect/record/data.h"
 
 #include <inttypes.h>
 
@@ -145,4 +146,17 @@ enum tine_stack_quality tine_snapshots_take(tine_snapshots *snapshots, const tin
     if (tine_stack_is_truncated(quality))
         tine_map_set(&snapshots->last_reads, thread->pid, 0, HELPED + failures + 1);
     return quality;
+}
+
+void tine_snapshots_find_data(tine_snapshots *snapshots, const tine_capture *capture,
+                              tine_sample *sample)
+{
+    const tine_sites *sites = &snapshots->recorder.sites;
+    tine_task_process *process = sites->thread->process;
+    tine_data_find(&snapshots->recorder, capture, &sample->access);
+    if (!tine_data_map_is_stale(process, &sample->access, sample->time))
+        return;
+    uint32_t tid;
+    TINE_AUTO_FREE char *maps = tine_proc_maps(process->life.number, &tid);
+    tine_data_map_all(sites->writer, process, sample->time, maps);
 }

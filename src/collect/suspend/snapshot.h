@@ -32,4 +32,8 @@ enum tine_stack_quality tine_snapshots_take(tine_snapshots *snapshots, const tin
 // Has each process read its mappings again before its next sample. Call it now and then.
 void tine_snapshots_forget(tine_snapshots *snapshots);
 
+// Finds the data that the capture just taken touched. The thread may be running again by now.
+void tine_snapshots_find_data(tine_snapshots *snapshots, const tine_capture *capture,
+                              tine_sample *sample);
+
 #endif

@@ -1,5 +1,7 @@
 #include "interchange/perf/changes.h"
 
+#include "collect/record/data.h"
+
 #include <sys/mman.h>
 
 // Newer than the oldest kernel headers that tine builds with.
@@ -17,7 +19,7 @@ typedef struct {
     tine_tasks *tasks;
     tine_perf_kernel *kernel;
     const tine_perf_record *record;
-    uint64_t time;
+    uint64_t time, time_of_trace;
     tine_cursor body;
 } change;
 
@@ -71,6 +73,9 @@ static void apply_mapping(change *c)
     bool is_code = c->record->type == PERF_RECORD_MMAP || read_identity(c, &mapping);
     mapping.path = tine_cursor_text(&c->body);
     unsigned mode = c->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (!c->body.failed && mode == PERF_RECORD_MISC_USER)
+        tine_data_map_one(c->kernel->writer, tine_tasks_process(c->tasks, pid), c->time_of_trace,
+                          &mapping);
     if (c->body.failed || c->record->misc & PERF_RECORD_MISC_MMAP_DATA)
         return;
     if (mode == PERF_RECORD_MISC_KERNEL)
@@ -123,9 +128,9 @@ static void apply_kernel_symbol(change *c)
 }
 
 bool tine_perf_apply_change(tine_tasks *tasks, tine_perf_kernel *kernel,
-                            const tine_perf_record *record, uint64_t time)
+                            const tine_perf_record *record, uint64_t time, uint64_t time_of_trace)
 {
-    change c = {tasks, kernel, record, time, tine_cursor_over(record->body)};
+    change c = {tasks, kernel, record, time, time_of_trace, tine_cursor_over(record->body)};
     if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
         apply_mapping(&c);
     else if (record->type == PERF_RECORD_COMM)

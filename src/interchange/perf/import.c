@@ -108,7 +108,10 @@ static bool write_readings(importer *in, tine_sample sample)
         uint64_t *last = &in->counters.items[position - 1];
         uint64_t weight = reading->value - (reading->value >= *last ? *last : 0);
         *last = reading->value;
-        if (weight && !write_sample(in, (size_t)(event - in->header.events.items), weight, sample))
+        tine_sample own = sample;
+        if (&event->attr != in->sample.attr)
+            own.access = (tine_access){0};
+        if (weight && !write_sample(in, (size_t)(event - in->header.events.items), weight, own))
             return false;
     }
     return true;
@@ -152,12 +155,15 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
     if (!in->origin)
         in->origin = record->time;
     in->job->totals.elapsed = TINE_MAX(in->job->totals.elapsed, time_of(in, record));
+    if (in->header.events.items[record->event].attr.sample_type & PERF_SAMPLE_ADDR)
+        tine_tasks_follow_data(in->tasks);
     in->has_hardware_trace |= record->type == TINE_PERF_AUXTRACE;
     if (record->type == PERF_RECORD_SAMPLE)
         return take_sample(in, record);
     if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
         return take_loss(in, record);
-    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, record, in->tick);
+    return tine_perf_apply_change(in->tasks, &in->stacks.kernel, record, in->tick,
+                                  time_of(in, record));
 }
 
 // A loss that is told as it happens names the event that owns the ring, and not the one that lost.

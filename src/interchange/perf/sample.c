@@ -1,10 +1,13 @@
 #include "interchange/perf/sample.h"
 
+#include "collect/record/data.h"
 #include "collect/record/perf_registers.h"
+#include "trace/data_source.h"
 
 // Newer than the oldest kernel headers that tine builds with.
 enum {
     READ_LOST = 1 << 4,
+    WEIGHT_IN_PARTS = 1 << 24,
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
 };
@@ -87,7 +90,7 @@ bool tine_perf_sample_read(tine_perf_sample *sample, const tine_perf_record *rec
     sample->pid = (uint32_t)ids;
     sample->tid = (uint32_t)(ids >> 32);
     read_if(&c, has & PERF_SAMPLE_TIME);
-    read_if(&c, has & PERF_SAMPLE_ADDR);
+    sample->access = (tine_access){.address = read_if(&c, has & PERF_SAMPLE_ADDR)};
     read_if(&c, has & PERF_SAMPLE_ID);
     read_if(&c, has & PERF_SAMPLE_STREAM_ID);
     uint32_t cpu = has & PERF_SAMPLE_CPU ? (uint32_t)tine_cursor_le64(&c) : TINE_CPU_UNKNOWN;
@@ -107,6 +110,11 @@ bool tine_perf_sample_read(tine_perf_sample *sample, const tine_perf_record *rec
         tine_perf_read_registers(&c, machine, attr->sample_regs_user, &sample->capture);
     if (has & PERF_SAMPLE_STACK_USER)
         tine_perf_read_stack(&c, &sample->capture);
+    // Of a weight in parts, the first 32 bits are the latency.
+    sample->access.latency = (uint32_t)read_if(&c, has & (PERF_SAMPLE_WEIGHT | WEIGHT_IN_PARTS));
+    sample->access.source = read_if(&c, has & PERF_SAMPLE_DATA_SRC);
+    if (sample->access.address || tine_data_source_of(sample->access.source) != TINE_SOURCE_NONE)
+        sample->access.kind = TINE_ACCESS_MEASURED;
     return !c.failed;
 }
 
@@ -225,6 +233,8 @@ void tine_perf_sample_stack(tine_perf_stacks *stacks, const tine_perf_sample *sa
         TINE_PUSH(&stacks->frames, tine_perf_unmapped_frame(stacks->kernel.writer, sample->ip));
         out->quality = TINE_STACK_UNAVAILABLE;
     }
+    out->access = sample->access;
+    tine_data_find_module(&stacks->recorder.sites, &out->access);
     out->stack = tine_writer_stack(stacks->kernel.writer, stacks->frames.items,
                                    stacks->frames.count, &stacks->recorder.hint);
 }

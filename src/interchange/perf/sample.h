@@ -24,6 +24,7 @@ typedef struct {
     tine_addresses kernel, user; // The chain that the kernel walked, leaf first.
     bool is_chain_full;
     tine_capture capture;
+    tine_access access;
 } tine_perf_sample;
 
 // False if the record is malformed.
