@@ -1,6 +1,7 @@
 """Makes the result that the browser's benchmarks open. large_trace.c says what it holds."""
 
 import json
+import shutil
 from pathlib import Path
 
 from common import ROOT, TINE, run
@@ -20,3 +21,11 @@ def large_result(folder: Path, samples: int = 10_000_000) -> Path:
         run(["./large_trace", result, samples], folder)
         run([TINE, "finalize", "-r", result], folder)
     return result
+
+
+def twin_of(result: Path) -> Path:
+    """A copy of `result` beside it, to compare it with."""
+    twin = result.with_name(result.name + "twin")
+    if not twin.exists():
+        shutil.copytree(result, twin)
+    return twin

@@ -68,6 +68,11 @@ tine_error *tine_breakdown_prepare(tine_breakdown *breakdown, const uint32_t *br
 // One self sum for each measure, then one total for each. They last as long as `breakdown`.
 const tine_sum *tine_breakdown_sums(tine_breakdown *breakdown, uint32_t index);
 
+// For each of `branches`, which are of one depth below the root, whether any of its stacks is one
+// that `is_marked`, by the stack order. No key may be of code. The caller frees it.
+bool *tine_breakdown_lead_to(tine_breakdown *breakdown, const tine_branch_list *branches,
+                             const bool *is_marked);
+
 // One call stack of a branch, with a path that looks like it.
 typedef struct {
     tine_path_id path;

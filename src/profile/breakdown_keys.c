@@ -67,6 +67,8 @@ tine_error *tine_breakdown_prepare(tine_breakdown *b, const uint32_t *branches, 
         for (size_t i = 0; i < buckets.count; i++)
             add_bucket(b, &buckets.items[i], b->branches.items[owners[i]].sums);
     }
+    if (!err && tine_breakdown_puts_off_cpus(b))
+        tine_breakdown_sum_frames(b, branches, count);
     return err;
 }
 

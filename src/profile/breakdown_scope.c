@@ -7,6 +7,7 @@ typedef struct {
     tine_breakdown *tree;
     size_t depth, keys;
     bool keeps_stacks, has_code;
+    const uint32_t *stack_stand_ins; // May be NULL.
     tine_map wanted; // The identities of the branches and their ancestors, each with its level.
 
     // Sites that the keys cannot tell apart have one number; 0 until needed.
@@ -47,6 +48,9 @@ static uint32_t number_site(level_scope *s, tine_path_id path)
 static tine_path_id stand_in(tine_scope *scope, tine_path_id id)
 {
     level_scope *s = (level_scope *)scope;
+    const tine_stack_order *order = s->tree->state->order;
+    if (s->stack_stand_ins)
+        return order->stacks.items[s->stack_stand_ins[order->of_path[id.index]]].path;
     if (s->keeps_stacks && !s->depth)
         return id;
     tine_path path = s->tree->state->query->paths.items[id.index];
@@ -98,9 +102,11 @@ void tine_breakdown_fetch(tine_breakdown *b, const tine_branch_list *branches,
                      b,
                      depth,
                      .keys = depth + (purpose == TINE_FETCH_CHILDREN),
-                     .keeps_stacks = purpose == TINE_FETCH_STACKS};
+                     .keeps_stacks = purpose == TINE_FETCH_STACKS,
+                     .stack_stand_ins = purpose == TINE_FETCH_RUNS ? b->state->stand_ins : NULL};
     tine_grouping grouping = b->plan.grouping;
-    grouping.splits_by_cpu &= purpose != TINE_FETCH_CHILDREN;
+    grouping.splits_by_cpu &= purpose != TINE_FETCH_CHILDREN &&
+                              (purpose != TINE_FETCH_STACKS || !tine_breakdown_puts_off_cpus(b));
     grouping.count = s.keys;
     for (size_t i = 0; i < b->plan.grouping.count; i++) {
         const tine_key *key = b->plan.grouping.keys[i];

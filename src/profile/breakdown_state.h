@@ -36,6 +36,8 @@ typedef struct tine_breakdown_state {
     TINE_VEC(tine_strand) strands;
     TINE_VEC(tine_strand) steps; // Scratch.
     TINE_VEC(tine_bud) buds;
+    // For TINE_FETCH_RUNS, by stack: one whose buckets will do as well, or 0 if none are wanted.
+    const uint32_t *stand_ins;
     uint32_t *function_buds; // By `function_index`, one above the bud; all 0 between splits.
 } tine_breakdown_state;
 
@@ -44,6 +46,17 @@ static inline bool tine_key_is_function(const tine_key *key)
 {
     return !key || key->identity == tine_key_named("function")->identity;
 }
+
+// By stack and by CPU at once there could be nearly as many buckets as samples, so the sums of
+// frames wait until rows are shown. Below a function's own row there are few stacks.
+static inline bool tine_breakdown_puts_off_cpus(const tine_breakdown *b)
+{
+    return b->plan.grouping.splits_by_cpu && b->plan.kind != TINE_BREAKDOWN_BOTTOM_UP;
+}
+
+// breakdown_runs.c
+// Gives sums to those of `branches` that have strands and none, in one pass over the samples.
+void tine_breakdown_sum_frames(tine_breakdown *b, const uint32_t *branches, size_t count);
 
 // breakdown.c
 // Turns the buds into branches, and leaves none.
@@ -63,7 +76,8 @@ uint32_t *tine_breakdown_assign(tine_breakdown *b, const tine_branch_list *branc
 enum tine_fetch {
     TINE_FETCH_CHILDREN, // By the next key too, and without a split by CPU.
     TINE_FETCH_SUMS,
-    TINE_FETCH_STACKS,
+    TINE_FETCH_STACKS, // Without a split by CPU, if that is put off.
+    TINE_FETCH_RUNS,   // With it, and by the state's `stand_ins`.
 };
 // Gives the buckets of `branches`, and perhaps others.
 void tine_breakdown_fetch(tine_breakdown *b, const tine_branch_list *branches,

@@ -29,8 +29,20 @@ typedef struct {
     const char *module_name;
     bool is_named, is_unsampled;
     tine_sum sum;
+    const tine_sum *on_cpus; // One for each of the run's CPUs.
     double steady_variance;
 } entry;
+
+typedef TINE_VEC(uint16_t) cpu_list;
+
+// How the values of a key are matched.
+enum rule {
+    BY_TEXT,
+    AS_FUNCTION,
+    AS_STACK,
+    AS_MODULE,
+    AS_PROGRAM, // By its text, which may be the name of the program.
+};
 
 typedef struct {
     const tine_comparison_request *request;
@@ -38,6 +50,8 @@ typedef struct {
     tine_strings strings;
     TINE_VEC(module_facts) modules; // By the id of the name.
     TINE_VEC(entry) entries;
+    cpu_list *cpus; // By run.
+    enum rule rules[TINE_KEY_CHAIN_LIMIT];
     tine_error *unknown_value; // Of a filter; it is an error if no run knows it.
     size_t runs_without_value;
 } matcher;
@@ -47,6 +61,9 @@ static void matcher_release(matcher *m)
     tine_strings_release(&m->strings);
     TINE_RELEASE(&m->modules);
     TINE_RELEASE(&m->entries);
+    for (size_t run = 0; run < m->request->before + m->request->after; run++)
+        TINE_RELEASE(&m->cpus[run]);
+    free(m->cpus);
     tine_error_free(m->unknown_value);
 }
 
@@ -58,6 +75,15 @@ static bool is_key(const tine_key *key, const char *name)
 const tine_key *tine_comparison_key(const tine_key *key)
 {
     return is_key(key, "thread") ? tine_key_named("thread-name") : key;
+}
+
+static enum rule rule_of(const tine_key *key)
+{
+    if (is_key(key, "function") || is_key(key, "function-full"))
+        return AS_FUNCTION;
+    if (is_key(key, "process") || is_key(key, "thread") || is_key(key, "thread-name"))
+        return AS_PROGRAM;
+    return key->level == TINE_KEY_STACK ? AS_STACK : is_key(key, "module") ? AS_MODULE : BY_TEXT;
 }
 
 // Without the version in libz.so.1.2.13.
@@ -100,61 +126,123 @@ static bool needs_module(const tine_grouping *grouping)
     return false;
 }
 
-static void keep_rows(matcher *m, tine_query *query, const tine_table *table, size_t run)
+// Text of a result that stays open needs no copy, unless it was made in `scratch`.
+static const char *keep_text(matcher *m, const char *text, const tine_buffer *scratch)
 {
-    const tine_grouping *grouping = m->request->grouping;
-    const tine_trace *trace = tine_query_result(query)->trace;
-    tine_arena *arena = &m->comparison->arena;
-    TINE_AUTO_BUFFER scratch = {0};
+    return m->request->queries && !scratch->count ? text
+                                                  : tine_arena_copy(&m->comparison->arena, text);
+}
+
+static double *find_steady_variances(const matcher *m, tine_query *query, const tine_table *table,
+                                     size_t measure)
+{
     // An imported file may list its samples by stack, not by time.
     bool is_imported = strcmp(tine_query_result(query)->manifest->collector, "import") == 0;
-    TINE_AUTO_FREE double *variances =
-        is_imported ? NULL : tine_table_steady_variances(query, grouping, table);
+    return m->request->wants_steady_variances && !measure && !is_imported
+               ? tine_table_steady_variances(query, m->request->grouping, table)
+               : NULL;
+}
+
+static void keep_rows(matcher *m, tine_query *query, const tine_table *table, size_t measure,
+                      size_t run)
+{
+    const tine_grouping *grouping = m->request->grouping;
+    const tine_result *result = tine_query_result(query);
+    tine_arena *arena = &m->comparison->arena;
+    TINE_AUTO_BUFFER scratch = {0};
+    TINE_AUTO_FREE double *variances = find_steady_variances(m, query, table, measure);
+    TINE_AUTO_FREE entry *modules = tine_alloc(result->trace->modules.count, sizeof *modules);
+    bool has_module = needs_module(grouping);
+    const tine_key *keys[TINE_KEY_CHAIN_LIMIT];
+    for (size_t i = 0; i < grouping->count; i++)
+        keys[i] = tine_comparison_key(grouping->keys[i]);
+    size_t first_cpu = result->events.count, cpus = table->measures.count - first_cpu;
+    for (size_t i = 0; i < cpus; i++)
+        TINE_PUSH(&m->cpus[run], table->measures.items[first_cpu + i].cpu);
+
+    TINE_RESERVE(&m->entries, table->rows.count);
     for (size_t row = 0; row < table->rows.count; row++) {
         const tine_point *point = &table->rows.items[row];
+        const tine_sum *sums = tine_table_sums(table, row);
+        if (!sums[measure].weight)
+            continue;
         tine_site site = tine_query_leaf(query, point->path);
         entry kept = {.run = run,
                       .texts = tine_arena_alloc(arena, grouping->count, sizeof *kept.texts),
                       .module_name = "",
                       .is_named = site.kind == TINE_SITE_MARKER || site.function->is_named,
                       .is_unsampled = point->is_unsampled,
-                      .sum = *tine_table_sums(table, row),
+                      .sum = sums[measure],
                       .steady_variance = variances ? variances[row] : INFINITY};
+        if (cpus)
+            kept.on_cpus = memcpy(tine_arena_alloc(arena, cpus, sizeof *sums), sums + first_cpu,
+                                  cpus * sizeof *sums);
         for (size_t i = 0; i < grouping->count; i++)
-            kept.texts[i] =
-                tine_arena_copy(arena, tine_key_text(tine_comparison_key(grouping->keys[i]), query,
-                                                     point, &scratch));
-        if (needs_module(grouping) && site.kind != TINE_SITE_MARKER) {
-            const tine_module *module = &trace->modules.items[site.function->module.index];
-            kept.module = module_id(m, module);
-            kept.module_name = tine_arena_copy(arena, tine_module_name(module));
+            kept.texts[i] = keep_text(m, tine_key_text(keys[i], query, point, &scratch), &scratch);
+        if (has_module && site.kind != TINE_SITE_MARKER) {
+            const tine_module *module = &result->trace->modules.items[site.function->module.index];
+            entry *known = &modules[site.function->module.index];
+            if (!known->module_name) {
+                known->module = module_id(m, module);
+                known->module_name = tine_arena_copy(arena, tine_module_name(module));
+            }
+            kept.module = known->module;
+            kept.module_name = known->module_name;
         }
-        if (kept.sum.weight)
-            TINE_PUSH(&m->entries, kept);
+        TINE_PUSH(&m->entries, kept);
     }
-    m->comparison->wholes[run] = *table->whole;
+    m->comparison->wholes[run] = table->whole[measure];
 }
 
-static tine_error *check_event(tine_comparison *comparison, const tine_result *result, size_t run)
+// What the first run is measured by, unless the request says.
+static tine_event_id lead_event(const matcher *m, const tine_query *query)
 {
-    if (!result->trace->samples.count)
+    TINE_AUTO_VEC tine_measures measures = {0};
+    TINE_AUTO_MEASURE_INDEX index = {0};
+    tine_measures_lay_out(query, m->request->grouping, &measures, &index);
+    return index.lead;
+}
+
+// *out is the place of the compared event among the result's, which is its measure in a table.
+static tine_error *find_event(matcher *m, const tine_query *query, size_t run, size_t *out)
+{
+    tine_comparison *comparison = m->comparison;
+    const tine_result *result = tine_query_result(query);
+    const tine_event *events = result->trace->events.items;
+    const char *name = run                 ? comparison->event.name
+                       : m->request->event ? m->request->event
+                                           : events[lead_event(m, query).index].name;
+    size_t place = 0;
+    // Each collector has its own name for CPU time.
+    if (!comparison->is_cpu_time || !tine_result_is_cpu_time(result, result->main_event))
+        while (place < result->events.count &&
+               strcmp(events[result->events.items[place].index].name, name) != 0)
+            place++;
+    tine_event_id id = result->events.items[place < result->events.count ? place : 0];
+    bool is_timed = tine_waits_has_event(&result->waits, id);
+    if (!result->trace->samples.count && !is_timed)
         return tine_error_remedy(
             tine_error_new(TINE_NOT_FOUND, "%s has no samples to compare", result->dir),
             "its summary says why: tine report summary -r %s", result->dir);
-    tine_event event = result->trace->events.items[result->main_event.index];
-    bool is_cpu_time = tine_result_is_cpu_time(result, result->main_event);
     if (!run) {
-        comparison->event = event;
-        comparison->event.name = tine_arena_copy(&comparison->arena, event.name);
-        comparison->is_cpu_time = is_cpu_time;
-        comparison->is_hardware = tine_result_is_hardware(result, result->main_event);
+        comparison->event = events[id.index];
+        comparison->event.name = tine_arena_copy(&comparison->arena, name);
+        comparison->is_cpu_time = !place && tine_result_is_cpu_time(result, id);
+        comparison->is_hardware = tine_result_is_hardware(result, id);
+        comparison->is_timed = is_timed;
     }
-    if (event.unit == comparison->event.unit &&
-        ((is_cpu_time && comparison->is_cpu_time) || !strcmp(event.name, comparison->event.name)))
-        return NULL;
-    tine_error *err = tine_error_new(TINE_FAILED, "%s measures %s, and the first result %s",
-                                     result->dir, event.name, comparison->event.name);
-    return tine_error_remedy(err, "compare results that were collected in the same way");
+    if (place == result->events.count || events[id.index].unit != comparison->event.unit)
+        return tine_error_remedy(tine_error_new(TINE_FAILED, "%s measures %s, and %s %s",
+                                                result->dir, events[id.index].name,
+                                                run ? "the first result" : "not", name),
+                                 "compare results that were collected in the same way");
+    if (place && m->request->grouping->splits_by_cpu)
+        return tine_error_remedy(
+            tine_error_new(TINE_USAGE, "only the main event has a column for each CPU, not %s",
+                           name),
+            "group by cpu instead");
+    *out = place;
+    return NULL;
 }
 
 static tine_error *open_query(matcher *m, const tine_result *result, tine_query **out)
@@ -170,21 +258,28 @@ static tine_error *open_query(matcher *m, const tine_result *result, tine_query 
     return tine_query_open(result, &selection, m->request->progress, out);
 }
 
+static tine_error *add_run(matcher *m, tine_query *query, size_t run)
+{
+    TINE_AUTO(tine_table) table = NULL;
+    size_t measure = 0;
+    tine_error *err;
+    if ((err = find_event(m, query, run, &measure)) ||
+        (err = tine_query_table(query, m->request->grouping, &table)))
+        return err;
+    learn_modules(m, tine_query_result(query), run < m->request->before ? BEFORE : AFTER);
+    keep_rows(m, query, table, measure, run);
+    return NULL;
+}
+
 static tine_error *read_run(matcher *m, size_t run)
 {
     TINE_AUTO(tine_result) result = NULL;
     TINE_AUTO(tine_query) query = NULL;
-    TINE_AUTO(tine_table) table = NULL;
     tine_error *err = tine_result_open(m->request->dirs[run], &result);
     if (err)
         return err;
     tine_result_warn(result, m->request->progress);
-    if ((err = check_event(m->comparison, result, run)) || (err = open_query(m, result, &query)) ||
-        (err = tine_query_table(query, m->request->grouping, &table)))
-        return err;
-    learn_modules(m, result, run < m->request->before ? BEFORE : AFTER);
-    keep_rows(m, query, table, run);
-    return NULL;
+    return (err = open_query(m, result, &query)) ? err : add_run(m, query, run);
 }
 
 // How much of `at` is a suffix that a compiler gives a copy of a function; 0 if it is none.
@@ -215,6 +310,8 @@ static size_t clone_suffix_size(const char *at)
 
 const char *tine_without_clone_suffixes(const char *text, tine_arena *arena)
 {
+    if (!strchr(text, '.') && !strstr(text, "::h") && !strstr(text, " ["))
+        return text;
     char *plain = tine_arena_alloc(arena, strlen(text) + 1, 1), *to = plain;
     while (*text) {
         size_t size = clone_suffix_size(text);
@@ -236,16 +333,15 @@ static uint32_t match(matcher *m, entry *e, tine_map *numbers)
     uint32_t number = tine_map_intern(numbers, is_renamed ? UINT64_MAX : e->module.index, 0,
                                       (uint32_t)numbers->count + 1);
     for (size_t i = 0; i < grouping->count; i++) {
-        const tine_key *key = grouping->keys[i];
-        bool is_function = is_key(key, "function") || is_key(key, "function-full");
-        if (is_function && !e->is_named && (is_renamed || facts.is_rebuilt))
+        enum rule rule = m->rules[i];
+        if (rule == AS_FUNCTION && !e->is_named && (is_renamed || facts.is_rebuilt))
             e->texts[i] = "[Unnamed code]"; // Its address means nothing in the other build.
-        else if (is_function || key->level == TINE_KEY_STACK)
+        else if (rule == AS_FUNCTION || rule == AS_STACK)
             e->texts[i] = tine_without_clone_suffixes(e->texts[i], &m->comparison->arena);
         uint64_t value = tine_strings_intern(&m->strings, e->texts[i]).index;
-        if (is_key(key, "module") && e->module.index)
+        if (rule == AS_MODULE && e->module.index)
             value = is_renamed && facts.is_program ? UINT64_MAX : e->module.index;
-        if (is_key(key, "process") || is_key(key, "thread") || is_key(key, "thread-name")) {
+        if (rule == AS_PROGRAM) {
             const module_facts *named = value < m->modules.count ? &m->modules.items[value] : NULL;
             value = named && named->is_program && named->sides != BOTH ? UINT64_MAX : value;
         }
@@ -254,27 +350,58 @@ static uint32_t match(matcher *m, entry *e, tine_map *numbers)
     return number;
 }
 
-static void join_entries(matcher *m)
+// Lists the CPUs of all runs. Returns the place of each number in that list, for the caller to
+// free.
+static uint32_t *join_cpus(const matcher *m)
 {
     tine_comparison *comparison = m->comparison;
-    TINE_AUTO_MAP numbers = {0};
-    TINE_AUTO_MAP rows = {0};
-    TINE_EACH (e, &m->entries) {
-        uint32_t fresh = (uint32_t)comparison->rows.count + 1;
-        uint32_t index = tine_map_intern(&rows, match(m, e, &numbers), 0, fresh);
-        TINE_EXTEND(&comparison->rows, index);
-        tine_compared *row = &comparison->rows.items[index - 1];
-        if (index == fresh) {
-            size_t runs = comparison->before + comparison->after;
-            row->sums = tine_arena_alloc(&comparison->arena, runs, sizeof(tine_sum));
-            row->steady_variances = tine_arena_alloc(&comparison->arena, runs, sizeof(double));
+    uint32_t *places = tine_alloc(TINE_CPU_UNKNOWN + 1, sizeof *places);
+    for (size_t run = 0; run < comparison->before + comparison->after; run++)
+        TINE_EACH (cpu, &m->cpus[run])
+            places[*cpu] = 1;
+    for (uint32_t cpu = 0; cpu <= TINE_CPU_UNKNOWN; cpu++) {
+        if (places[cpu]) {
+            places[cpu] = (uint32_t)comparison->cpus.count;
+            TINE_PUSH(&comparison->cpus, (uint16_t)cpu);
         }
+    }
+    return places;
+}
+
+static tine_error *join_entries(matcher *m)
+{
+    tine_comparison *comparison = m->comparison;
+    TINE_AUTO_FREE uint32_t *places = join_cpus(m);
+    size_t runs = comparison->before + comparison->after;
+    size_t width = runs * (1 + comparison->cpus.count);
+    TINE_AUTO_MAP numbers = {0};
+    TINE_AUTO_VEC TINE_VEC(uint32_t) rows = {0}; // By number, one above the index.
+    tine_map_reserve(&numbers, m->entries.count / runs);
+    TINE_EACH (e, &m->entries) {
+        uint32_t number = match(m, e, &numbers);
+        TINE_EXTEND(&rows, (size_t)number + 1);
+        if (!rows.items[number]) {
+            tine_error *err = tine_measures_check(comparison->rows.count + 1, width);
+            if (err)
+                return err;
+            TINE_PUSH(&comparison->rows,
+                      (tine_compared){
+                          .sums = tine_arena_alloc(&comparison->arena, width, sizeof(tine_sum)),
+                          .steady_variances =
+                              tine_arena_alloc(&comparison->arena, runs, sizeof(double))});
+            rows.items[number] = (uint32_t)comparison->rows.count;
+        }
+        tine_compared *row = &comparison->rows.items[rows.items[number] - 1];
         // The names are those of the latest run.
         *row = (tine_compared){e->texts, e->module_name, e->is_unsampled, row->sums,
                                row->steady_variances};
         row->steady_variances[e->run] += e->steady_variance;
         tine_sum_add(&row->sums[e->run], &e->sum);
+        for (size_t i = 0; i < m->cpus[e->run].count; i++)
+            tine_sum_add(&row->sums[(1 + places[m->cpus[e->run].items[i]]) * runs + e->run],
+                         &e->on_cpus[i]);
     }
+    return NULL;
 }
 
 tine_error *tine_compare(const tine_comparison_request *request, tine_comparison **out)
@@ -284,10 +411,13 @@ tine_error *tine_compare(const tine_comparison_request *request, tine_comparison
     comparison->before = request->before;
     comparison->after = request->after;
     comparison->wholes = tine_arena_alloc(&comparison->arena, runs, sizeof(tine_sum));
-    __attribute__((cleanup(matcher_release)))
-    matcher m = {.request = request, .comparison = comparison};
+    __attribute__((cleanup(matcher_release))) matcher m = {
+        .request = request, .comparison = comparison, .cpus = tine_alloc(runs, sizeof *m.cpus)};
+    for (size_t i = 0; i < request->grouping->count; i++)
+        m.rules[i] = rule_of(request->grouping->keys[i]);
     for (size_t run = 0; run < runs; run++) {
-        tine_error *err = read_run(&m, run);
+        tine_error *err =
+            request->queries ? add_run(&m, request->queries[run], run) : read_run(&m, run);
         if (err)
             return err;
     }
@@ -296,9 +426,10 @@ tine_error *tine_compare(const tine_comparison_request *request, tine_comparison
     if (!m.entries.count)
         return tine_error_remedy(tine_error_new(TINE_NOT_FOUND, "no sample passes the filters"),
                                  "widen them, or leave them out");
-    join_entries(&m);
-    *out = TINE_TAKE(comparison);
-    return NULL;
+    tine_error *err = join_entries(&m);
+    if (!err)
+        *out = TINE_TAKE(comparison);
+    return err;
 }
 
 void tine_comparison_free(tine_comparison *comparison)
@@ -306,6 +437,7 @@ void tine_comparison_free(tine_comparison *comparison)
     if (!comparison)
         return;
     TINE_RELEASE(&comparison->rows);
+    TINE_RELEASE(&comparison->cpus);
     tine_arena_release(&comparison->arena);
     free(comparison);
 }

@@ -79,6 +79,18 @@ static side describe_side(const tine_runs *runs, size_t first, size_t count)
     return s;
 }
 
+static tine_change change_between(const tine_runs *runs, side a, side b)
+{
+    double variance = a.counting / (double)runs->before + b.counting / (double)runs->after;
+    return (tine_change){a.mean, b.mean, z * sqrt(variance), 0};
+}
+
+tine_change tine_change_of_means(const tine_runs *runs)
+{
+    return change_between(runs, describe_side(runs, 0, runs->before),
+                          describe_side(runs, runs->before, runs->after));
+}
+
 tine_change tine_change_measure(const tine_runs *runs, double assumed_noise)
 {
     // The chance of a false alarm is shared out by weight, so that a thousand cold functions do
@@ -90,7 +102,7 @@ tine_change tine_change_measure(const tine_runs *runs, double assumed_noise)
     side a = describe_side(runs, 0, runs->before);
     side b = describe_side(runs, runs->before, runs->after);
     double before = (double)runs->before, after = (double)runs->after;
-    tine_change change = {a.mean, b.mean, z * sqrt(a.counting / before + b.counting / after), 0};
+    tine_change change = change_between(runs, a, b);
 
     // If nothing changed, both sides have the variance of the runs taken together.
     double mean = (a.mean * before + b.mean * after) / (before + after);

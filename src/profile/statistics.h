@@ -38,6 +38,8 @@ typedef struct {
     double noise;
 } tine_change;
 
+// All but `noise`, which is 0 and costs the most to work out.
+tine_change tine_change_of_means(const tine_runs *runs);
 // `assumed_noise` is the standard deviation between runs, as a fraction. It counts for less the
 // more runs there are to measure it by.
 tine_change tine_change_measure(const tine_runs *runs, double assumed_noise);

@@ -127,13 +127,24 @@ double *tine_table_steady_variances(tine_query *query, const tine_grouping *grou
 
     const tine_samples *samples = &query->trace->samples;
     double *variances = tine_alloc(table->rows.count, sizeof *variances);
+    // Where the stack alone decides the row: one above that row, twice for each stack.
+    TINE_AUTO_FREE uint32_t *of_stack = NULL;
+    if (!tine_measures_details(query, grouping))
+        of_stack = tine_alloc(query->trace->stacks.count, 2 * sizeof *of_stack);
     for (size_t i = 0; i < samples->count; i++) {
         if (samples->event[i] != query->result->main_event.index)
             continue;
         tine_point point;
-        uint32_t row = 0, *previous = &last[samples->thread[i].index];
-        if (tine_query_sample(query, i, &point))
-            row = tine_map_get(&rows, tine_group_number(query, grouping, &point, &numbers), 0);
+        uint32_t row = 0, *previous = &last[samples->thread[i].index], unknown = 0;
+        size_t place =
+            2 * (size_t)samples->stack[i].index + tine_stack_is_truncated(samples->quality[i]);
+        uint32_t *known = of_stack ? &of_stack[place] : &unknown;
+        if (tine_query_passes_context(query, i)) {
+            if (!*known && tine_query_sample(query, i, &point))
+                row = tine_map_get(&rows, tine_group_number(query, grouping, &point, &numbers), 0);
+            *known = *known ? *known : row + 1;
+            row = *known - 1;
+        }
         double half = (double)samples->weight[i] * (double)samples->weight[i] / 2;
         if (row != *previous && row)
             variances[row - 1] += half;

@@ -5,6 +5,30 @@
 
 #include <math.h>
 
+enum column {
+    BEFORE,
+    AFTER,
+    DIFFERENCE,
+    CHANGE,
+    SAMPLING_ERROR,
+    EXCEEDS,
+    NOISE,
+    VERDICT,
+    MODULE,
+    KEY
+};
+
+typedef struct {
+    enum column what;
+    size_t which; // Of a key, its place. Of a value: 0, or one above the place of a CPU.
+} source;
+
+typedef struct {
+    const tine_compared *row; // One without texts is the total.
+    tine_change change;
+    const char *verdict;
+} line;
+
 typedef struct {
     const tine_report_request *request;
     const tine_comparison *comparison;
@@ -13,39 +37,67 @@ typedef struct {
     const tine_gate *gate;
     tine_text_list *regressions;
     tine_change whole;
-    tine_sheet *sheet;
+    tine_sheet sheet;
+    TINE_VEC(source) sources; // By column.
+    TINE_VEC(line) lines;
+    tine_compared total;
 } view;
+
+static void view_release(view *v)
+{
+    tine_sheet_release(&v->sheet);
+    TINE_RELEASE(&v->sources);
+    TINE_RELEASE(&v->lines);
+}
 
 static tine_change measure(const view *v, const tine_sum *sums, const double *steady_variances)
 {
     const tine_comparison *c = v->comparison;
-    return tine_change_measure(&(tine_runs){sums, c->wholes, c->before, c->after, steady_variances},
-                               v->gate ? v->gate->assumed_noise : 0);
+    tine_runs runs = {sums, c->wholes, c->before, c->after, steady_variances};
+    return v->gate ? tine_change_measure(&runs, v->gate->assumed_noise)
+                   : tine_change_of_means(&runs);
+}
+
+static void add_column(view *v, const char *title, unsigned flags, enum column what, size_t which)
+{
+    tine_sheet_column(&v->sheet, title, flags);
+    TINE_PUSH(&v->sources, (source){what, which});
+}
+
+static void add_values(view *v, const char *metric, size_t which)
+{
+    static const char *const parts[] = {"Before", "After", "Difference"};
+    for (enum column part = BEFORE; part <= DIFFERENCE; part++) {
+        unsigned flags = part == DIFFERENCE ? TINE_COLUMN_SIGNED : which ? TINE_COLUMN_OPTIONAL : 0;
+        add_column(v, tine_arena_format(&v->sheet.arena, "%s:%s", metric, parts[part]),
+                   flags | (which ? 0 : TINE_COLUMN_BRIEF), part, which);
+    }
 }
 
 static void add_columns(view *v)
 {
     const tine_comparison *c = v->comparison;
-    tine_sheet *sheet = v->sheet;
+    tine_arena *arena = &v->sheet.arena;
     for (size_t i = 0; i < v->keys.count; i++)
-        tine_sheet_column(sheet, v->keys.keys[i]->title,
-                          tine_grid_key_flags(v->keys.keys[i], false));
-    const char *metric =
-        tine_grid_title(c->event.name, c->is_cpu_time, c->is_hardware, &sheet->arena);
-    static const char *const parts[] = {"Before", "After", "Difference"};
-    for (size_t i = 0; i < TINE_COUNT(parts); i++)
-        tine_sheet_column(sheet, tine_arena_format(&sheet->arena, "%s:%s", metric, parts[i]),
-                          TINE_COLUMN_BRIEF | (i == 2 ? TINE_COLUMN_SIGNED : 0));
-    tine_sheet_column(sheet, "Change", TINE_COLUMN_SIGNED);
-    tine_sheet_column(sheet, "Sampling Error",
-                      v->gate ? TINE_COLUMN_OPTIONAL : TINE_COLUMN_EXPENDABLE);
-    tine_sheet_column(sheet, "Exceeds Sampling Error", v->gate ? TINE_COLUMN_OPTIONAL : 0);
+        add_column(v, v->keys.keys[i]->title, tine_grid_key_flags(v->keys.keys[i], false), KEY, i);
+    const char *metric = tine_grid_title(c->event.name, c->is_cpu_time, c->is_hardware, arena);
+    add_values(v, metric, 0);
+    add_column(v, "Change", TINE_COLUMN_SIGNED, CHANGE, 0);
+    if (!c->is_timed) {
+        add_column(v, "Sampling Error", v->gate ? TINE_COLUMN_OPTIONAL : TINE_COLUMN_EXPENDABLE,
+                   SAMPLING_ERROR, 0);
+        add_column(v, "Exceeds Sampling Error", v->gate ? TINE_COLUMN_OPTIONAL : 0, EXCEEDS, 0);
+    }
     if (v->gate) {
-        tine_sheet_column(sheet, "Noise", 0);
-        tine_sheet_column(sheet, "Verdict", 0);
+        add_column(v, "Noise", 0, NOISE, 0);
+        add_column(v, "Verdict", 0, VERDICT, 0);
+    }
+    for (size_t i = 0; i < c->cpus.count; i++) {
+        const char *cpu = tine_grid_cpu_title(c->cpus.items[i], arena);
+        add_values(v, tine_arena_format(arena, "%s:%s", metric, cpu), i + 1);
     }
     if (v->shows_module)
-        tine_sheet_column(sheet, "Module", TINE_COLUMN_EXPENDABLE);
+        add_column(v, "Module", TINE_COLUMN_EXPENDABLE, MODULE, 0);
 }
 
 static tine_field weight_field(const view *v, double weight)
@@ -54,28 +106,21 @@ static tine_field weight_field(const view *v, double weight)
                                                               : TINE_NUMBER(weight);
 }
 
-static double mean_samples(const tine_sum *sums, size_t count)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += (double)sums[i].samples;
-    return total / (double)count;
-}
-
-// Before, after and the difference.
-static void fill_values(const view *v, const tine_sum *sums, tine_change change, tine_field *out)
+// The mean of one side's runs. `sums` has one for each run of both.
+static tine_field mean_of(const view *v, const tine_sum *sums, bool is_after)
 {
     const tine_comparison *c = v->comparison;
-    out[0] = weight_field(v, change.before);
-    out[1] = weight_field(v, change.after);
-    if (v->request->show_as == TINE_SHOW_SAMPLES) {
-        out[0] = TINE_NUMBER(mean_samples(sums, c->before));
-        out[1] = TINE_NUMBER(mean_samples(sums + c->before, c->after));
-    } else if (v->request->show_as == TINE_SHOW_PERCENT) {
-        out[0] = TINE_PERCENT(100 * change.before / fmax(v->whole.before, 1));
-        out[1] = TINE_PERCENT(100 * change.after / fmax(v->whole.after, 1));
+    size_t first = is_after ? c->before : 0, count = is_after ? c->after : c->before;
+    double weight = 0, samples = 0;
+    for (size_t i = first; i < first + count; i++) {
+        weight += (double)sums[i].weight / (double)count;
+        samples += (double)sums[i].samples;
     }
-    out[2] = (tine_field){.kind = out[0].kind, .number = out[1].number - out[0].number};
+    if (v->request->show_as == TINE_SHOW_SAMPLES)
+        return TINE_NUMBER(samples / (double)count);
+    if (v->request->show_as == TINE_SHOW_PERCENT)
+        return TINE_PERCENT(100 * weight / fmax(is_after ? v->whole.after : v->whole.before, 1));
+    return weight_field(v, weight);
 }
 
 static void note_regression(const view *v, const tine_compared *row, tine_change change)
@@ -108,33 +153,65 @@ static const char *judge(const view *v, const tine_compared *row, tine_change ch
     return rise > 0 ? "slower" : "faster";
 }
 
-// A row without texts is the total. One that is not shown is still judged.
-static void add_row(view *v, const tine_compared *row, tine_change change, bool is_shown)
+static tine_field get(const tine_sheet *sheet, size_t index, size_t column, tine_buffer *scratch)
 {
-    enum {
-        MOST_BESIDE_KEYS = 9
-    };
-    tine_field fields[TINE_KEY_CHAIN_LIMIT + MOST_BESIDE_KEYS], *at = fields;
-    for (size_t i = 0; i < v->keys.count; i++)
-        *at++ = row->texts ? tine_grid_key_value(v->keys.keys[i], row->texts[i])
-                           : TINE_TEXT(i ? "" : "[Total]");
-    fill_values(v, row->sums, change, at);
-    at += 3;
-    *at++ = change.before > 0 ? TINE_PERCENT(100 * (change.after / change.before - 1)) : TINE_EMPTY;
-    bool exceeds = fabs(change.after - change.before) > change.sampling_error;
-    *at++ = row->is_unsampled ? TINE_EMPTY : weight_field(v, change.sampling_error);
-    *at++ = row->is_unsampled ? TINE_EMPTY : TINE_TEXT(exceeds ? "yes" : "no");
-    if (v->gate) {
-        *at++ = row->is_unsampled ? TINE_EMPTY : weight_field(v, change.noise);
-        *at++ = TINE_TEXT(judge(v, row, change));
+    (void)scratch;
+    const view *v = sheet->source;
+    const tine_compared *row = v->lines.items[index].row;
+    tine_change change = v->lines.items[index].change;
+    source from = v->sources.items[column];
+    if (from.what == KEY)
+        return row->texts ? tine_grid_key_value(v->keys.keys[from.which], row->texts[from.which])
+                          : TINE_TEXT(from.which ? "" : "[Total]");
+    if (row->is_unsampled && from.what >= SAMPLING_ERROR && from.what <= NOISE)
+        return TINE_EMPTY;
+    const tine_sum *sums = row->sums + from.which * (v->comparison->before + v->comparison->after);
+    switch (from.what) {
+    case BEFORE:
+    case AFTER:
+        return mean_of(v, sums, from.what == AFTER);
+    case DIFFERENCE: {
+        tine_field difference = mean_of(v, sums, true);
+        difference.number -= mean_of(v, sums, false).number;
+        return difference;
     }
-    *at = TINE_TEXT(row->module);
+    case CHANGE:
+        return change.before > 0 ? TINE_PERCENT(100 * (change.after / change.before - 1))
+                                 : TINE_EMPTY;
+    case SAMPLING_ERROR:
+        return weight_field(v, change.sampling_error);
+    case EXCEEDS:
+        return TINE_TEXT(fabs(change.after - change.before) > change.sampling_error ? "yes" : "no");
+    case NOISE:
+        return weight_field(v, change.noise);
+    case VERDICT:
+        return TINE_TEXT(v->lines.items[index].verdict);
+    default:
+        return TINE_TEXT(row->module);
+    }
+}
+
+// A row that is not shown is still judged.
+static void add_line(view *v, const tine_compared *row, tine_change change, bool is_shown)
+{
+    line each = {row, change, v->gate ? judge(v, row, change) : NULL};
     if (is_shown)
-        tine_sheet_row(v->sheet, fields);
+        TINE_PUSH(&v->lines, each);
+}
+
+static void add_total(view *v)
+{
+    const tine_comparison *c = v->comparison;
+    size_t width = (c->before + c->after) * (1 + c->cpus.count);
+    v->total = (tine_compared){.module = "",
+                               .sums = tine_arena_alloc(&v->sheet.arena, width, sizeof(tine_sum))};
+    TINE_EACH (row, &c->rows)
+        tine_sums_add(v->total.sums, row->sums, width);
+    add_line(v, &v->total, v->whole, true);
 }
 
 // The largest differences come first.
-static void add_rows(view *v)
+static void add_lines(view *v)
 {
     const tine_comparison *c = v->comparison;
     TINE_AUTO_FREE tine_change *changes = tine_alloc(c->rows.count, sizeof *changes);
@@ -148,39 +225,48 @@ static void add_rows(view *v)
     }
     tine_rank(order, c->rows.count);
     if (v->gate)
-        add_row(v, &(tine_compared){.module = "", .sums = c->wholes}, v->whole, true);
+        add_total(v);
     for (size_t i = 0; i < c->rows.count; i++) {
-        add_row(v, &c->rows.items[order[i].index], changes[order[i].index],
-                !tine_threshold_is_reached(v->request, covered, all));
+        add_line(v, &c->rows.items[order[i].index], changes[order[i].index],
+                 !tine_threshold_is_reached(v->request, covered, all));
         covered += order[i].weight;
     }
+    v->sheet.row_count = v->lines.count;
 }
 
 tine_error *tine_comparison_write(const tine_report_job *job, size_t before, const tine_gate *gate,
                                   tine_text_list *regressions)
 {
     const tine_report_request *request = job->request;
-    if (request->splits_by_cpu || request->source_object)
+    if (request->source_object)
         return tine_error_remedy(
-            tine_error_new(TINE_USAGE, "a comparison takes neither -per-cpu nor -source-object"),
-            "use -group-by cpu, or -filter function=NAME -group-by source-line");
+            tine_error_new(TINE_USAGE, "a comparison does not take -source-object"),
+            "use -filter function=NAME -group-by source-line");
     tine_grouping grouping = job->grouping, details;
     if (!grouping.count)
         grouping.keys[grouping.count++] = tine_key_named("function");
-    TINE_AUTO_SHEET sheet = {0};
-    view v = {.request = request, .gate = gate, .regressions = regressions, .sheet = &sheet};
+    __attribute__((cleanup(view_release))) view v = {
+        request, .gate = gate, .regressions = regressions, .sheet = {.get = get, .source = &v}};
     tine_grid_expand(&grouping, &v.keys, &details);
+    v.keys.splits_by_cpu = request->splits_by_cpu;
     v.shows_module = tine_grouping_has(&details, "module");
 
     TINE_AUTO(tine_comparison) comparison = NULL;
-    tine_comparison_request runs = {request->dirs.items, before,  request->dirs.count - before,
-                                    &request->selection, &v.keys, request->progress};
+    tine_comparison_request runs = {.dirs = request->dirs.items,
+                                    .before = before,
+                                    .after = request->dirs.count - before,
+                                    .queries = request->compared,
+                                    .event = request->compared_event,
+                                    .wants_steady_variances = gate,
+                                    .selection = &request->selection,
+                                    .grouping = &v.keys,
+                                    .progress = request->progress};
     tine_error *err = tine_compare(&runs, &comparison);
     if (err)
         return err;
     v.comparison = comparison;
     v.whole = measure(&v, comparison->wholes, NULL);
     add_columns(&v);
-    add_rows(&v);
-    return tine_sheet_write(&sheet, job);
+    add_lines(&v);
+    return tine_sheet_write(&v.sheet, job);
 }

@@ -36,6 +36,9 @@ typedef struct {
     const char *name;
     TINE_VEC(const char *) dirs; // Two are compared.
     tine_selection selection;
+    // For a comparison of results that are open: a query of each, with the selection. Else NULL.
+    tine_query *const *compared;
+    const char *compared_event; // Its name. NULL for the one that a table would rank by.
 
     // Each item of these is a list, as typed.
     TINE_VEC(const char *) group_by, columns;

@@ -151,23 +151,11 @@ static tine_error *put_matched(flame *f)
 {
     tine_field matched = TINE_EMPTY;
     if (f->search) {
-        const tine_stack_order *order = f->job->order;
         TINE_AUTO_VEC tine_branch_stacks stacks = {0};
         tine_error *err = tine_breakdown_stacks(f->tree, f->root, &stacks);
         if (err)
             return err;
-        // For each function: 0 until it is tested, and then one above the answer.
-        TINE_AUTO_FREE uint8_t *verdicts = tine_alloc(tine_query_function_count(order->query), 1);
-        TINE_AUTO_FREE bool *holds = tine_alloc(order->stacks.count, sizeof *holds);
-        for (size_t i = 1; i < order->stacks.count; i++) {
-            const tine_ordered_stack *stack = &order->stacks.items[i];
-            uint8_t *verdict = &verdicts[stack->function];
-            if (!*verdict)
-                *verdict =
-                    1 + tine_text_holds(tine_query_leaf(order->query, stack->path).function->name,
-                                        f->search);
-            holds[i] = holds[stack->caller] || *verdict > 1;
-        }
+        TINE_AUTO_FREE bool *holds = tine_search_stacks(f->job->order, f->search);
         uint64_t weight = 0;
         TINE_EACH (stack, &stacks)
             weight += holds[stack->stack] ? stack->weight : 0;
@@ -272,11 +260,8 @@ static tine_error *open_before(flame *f)
     tine_view_job *job = f->job;
     tine_viewer *viewer = job->request->before;
     const tine_result *before = tine_viewer_result(viewer), *after = job->report.result;
-    tine_selection selection = job->report_request.selection;
-    selection.allows_unknown_values = true;
     tine_stack_order *order = NULL;
-    tine_result_warn(before, &job->heard.progress);
-    tine_error *err = tine_viewer_select(viewer, &selection, &job->heard.progress, &order);
+    tine_error *err = tine_view_select_before(job, &order);
     if (err || (err = open_tree(f, viewer, order, &f->before)))
         return err;
     f->query_before = order->query;

@@ -7,6 +7,7 @@
 typedef struct {
     tine_view_job *job;
     tine_breakdown *tree;
+    tine_kept_tree *kept;
     uint32_t top;     // The depth of the top rows.
     double threshold; // Rows of this weight start open.
     double any_share; // As do those with this part of any metric, unless it is 0.
@@ -32,12 +33,17 @@ static tine_error *read_exceptions(view *v, const char *name, enum exception exc
     return NULL;
 }
 
+static bool weighs_any_metric(const view *v)
+{
+    return v->any_share && v->job->report.result->events.count > 1;
+}
+
 static bool is_heavy(const view *v, const tine_branch *branch)
 {
     if ((double)branch->weight >= v->threshold)
         return true;
     size_t width = v->tree->measures.count, events = v->job->report.result->events.count;
-    if (!v->any_share || events < 2)
+    if (!weighs_any_metric(v))
         return false;
     const tine_sum *whole = tine_breakdown_sums(v->tree, 0) + width;
     const tine_sum *own =
@@ -46,6 +52,12 @@ static bool is_heavy(const view *v, const tine_branch *branch)
         if (own[i].weight && (double)own[i].weight >= v->any_share * (double)whole[i].weight)
             return true;
     return false;
+}
+
+static enum tine_find find_of(const view *v, const tine_branch *branch)
+{
+    size_t index = (size_t)(branch - v->tree->branches.items);
+    return index < v->kept->finds.count ? v->kept->finds.items[index] : TINE_FIND_NOTHING;
 }
 
 static bool is_open(const view *v, const tine_branch *branch)
@@ -57,12 +69,15 @@ static bool is_open(const view *v, const tine_branch *branch)
                            v->tree->plan.kind != TINE_BREAKDOWN_TOTALS;
     return branch->has_children &&
            (exception ? exception == OPENED
-                      : !branch->depth || is_only_top_row || is_heavy(v, branch));
+                      : !branch->depth || is_only_top_row ||
+                            find_of(v, branch) == TINE_FIND_BELOW || is_heavy(v, branch));
 }
 
 static bool is_searched_for(const view *v, const tine_branch *branch, const char *search,
                             tine_buffer *scratch)
 {
+    if (search && v->tree->plan.kind == TINE_BREAKDOWN_TOP_DOWN)
+        return !branch->depth || find_of(v, branch);
     return !search || branch->depth != 1 ||
            tine_text_holds(tine_branch_name(v->job->report.query, branch, scratch), search);
 }
@@ -73,6 +88,9 @@ static tine_error *split_open_rows(view *v)
     const char *search = tine_job_text(v->job, "search");
     TINE_AUTO_BUFFER scratch = {0};
     TINE_AUTO_VEC tine_branch_list level = {0};
+    bool is_deep = search && v->tree->plan.kind == TINE_BREAKDOWN_TOP_DOWN;
+    TINE_AUTO_FREE bool *holds = is_deep ? tine_search_stacks(v->job->order, search) : NULL;
+    v->kept->finds.count = 0;
     if (is_open(v, v->tree->branches.items))
         TINE_PUSH(&level, 0);
     while (level.count) {
@@ -80,15 +98,19 @@ static tine_error *split_open_rows(view *v)
         if (err)
             return err;
         const tine_branch *branches = v->tree->branches.items;
-        TINE_AUTO_VEC tine_branch_list above = level;
-        level = (tine_branch_list){0};
-        TINE_EACH (parent, &above) {
-            uint32_t first = branches[*parent].first_child;
-            for (uint32_t at = first; at < first + branches[*parent].child_count; at++)
-                if (is_open(v, &branches[at]) &&
-                    is_searched_for(v, &branches[at], search, &scratch))
-                    TINE_PUSH(&level, at);
-        }
+        TINE_AUTO_VEC tine_branch_list below = {0};
+        TINE_EACH (parent, &level)
+            for (uint32_t i = 0; i < branches[*parent].child_count; i++)
+                TINE_PUSH(&below, branches[*parent].first_child + i);
+        if (is_deep && below.count)
+            tine_search_branches(v->job, holds, &below, v->kept);
+        if (weighs_any_metric(v) &&
+            (err = tine_breakdown_prepare(v->tree, below.items, below.count)))
+            return err;
+        level.count = 0;
+        TINE_EACH (at, &below)
+            if (is_searched_for(v, &branches[*at], search, &scratch) && is_open(v, &branches[*at]))
+                TINE_PUSH(&level, *at);
     }
     return NULL;
 }
@@ -244,6 +266,12 @@ static void put_row(const view *v, const tine_layout *layout, size_t row)
     tine_json_pair(printer, "depth", TINE_ID(branch->depth - v->top));
     tine_json_flag(printer, "has_children", branch->has_children);
     tine_json_flag(printer, "is_open", is_open(v, branch));
+    const char *search = tine_job_text(v->job, "search");
+    if (search)
+        tine_json_flag(printer, "is_match",
+                       branch->depth && tine_text_holds(tine_branch_name(v->job->report.query,
+                                                                         branch, &printer->scratch),
+                                                        search));
     tine_json_pair(printer, "share", TINE_PERCENT(tine_percent(branch->weight, branches->weight)));
     if (branch->depth)
         tine_put_filter(v->job, branch->key, &branch->point);
@@ -335,16 +363,14 @@ static tine_error *write_rows(view *v, tine_kept_tree *kept)
 
 static tine_error *write_grid(tine_view_job *job)
 {
-    tine_breakdown_plan plan;
     tine_kept_tree *kept = NULL;
-    tine_error *err = tine_view_plan(job, job->request->view->name, job->order, &plan);
-    if (!err && plan.kind != TINE_BREAKDOWN_CALLERS && plan.kind != TINE_BREAKDOWN_CALLEES)
-        plan.grouping = tine_grid_split_time(&job->report, &plan.grouping);
-    if (err || (err = tine_viewer_tree(job->viewer, &plan, &kept)))
+    tine_error *err = tine_view_grid_tree(job, job->request->view->name, &kept);
+    if (err)
         return err;
     tine_value expand = tine_view_value(job->request, "expand");
     double whole = (double)kept->breakdown->branches.items->weight;
-    view v = {job, kept->breakdown, .top = plan.kind != TINE_BREAKDOWN_TOP_DOWN,
+    view v = {job, kept->breakdown, kept,
+              .top = kept->breakdown->plan.kind != TINE_BREAKDOWN_TOP_DOWN,
               .threshold = expand.text && whole > 0 ? whole * expand.number / 100 : 2 * whole + 1};
     v.any_share = tine_job_integer(job, "expand-any") ? expand.number / 100 : 0;
     err = write_rows(&v, kept);

@@ -53,14 +53,39 @@ typedef struct {
     tine_breakdown *breakdown;
     char *rows_question; // NULL if there are none.
     tine_branch_list rows;
+    TINE_VEC(uint8_t) finds; // For those rows, by branch: an enum tine_find. Empty without one.
 } tine_kept_tree;
 
 // Lends the breakdown of the present selection, until the next call of either.
 tine_error *tine_viewer_tree(tine_viewer *viewer, const tine_breakdown_plan *plan,
                              tine_kept_tree **out);
 
+// search.c
+
+// For each stack of the order, whether the name of a function on it holds `text`. The caller frees
+// it.
+bool *tine_search_stacks(const tine_stack_order *order, const char *text);
+
+// What a search of a tree of callees makes of a branch.
+enum tine_find {
+    TINE_FIND_NOTHING,
+    TINE_FIND_MATCHED,   // Its name matches, or that of a branch above it.
+    TINE_FIND_BELOW,     // It starts open, to show the match.
+    TINE_FIND_FAR_BELOW, // It is one of too many groups to open.
+};
+
+// Judges `branches`, which are all of one depth, after their parents. `holds` is from the above.
+void tine_search_branches(tine_view_job *job, const bool *holds, const tine_branch_list *branches,
+                          tine_kept_tree *kept);
+
 // trees.c
 
+// Lends the order of the result before, whose query then has the job's selection.
+tine_error *tine_view_select_before(tine_view_job *job, tine_stack_order **out);
+// The event that the parameter "metric" names. Leaves *out alone without one.
+tine_error *tine_view_metric(tine_view_job *job, const tine_result *result, tine_event_id *out);
+// The tree of the view `name`, with the splits of time that its grid shows.
+tine_error *tine_view_grid_tree(tine_view_job *job, const char *name, tine_kept_tree **out);
 // Reads the parameters that shape the tree of the view `name`, for a result that `order` is of.
 tine_error *tine_view_plan(tine_view_job *job, const char *name, tine_stack_order *order,
                            tine_breakdown_plan *out);

@@ -31,6 +31,19 @@ static tine_error *write_comparison(tine_view_job *job)
     if (!job->request->before)
         return tine_error_remedy(tine_error_new(TINE_USAGE, "a comparison needs two results"),
                                  "add before=NAME");
+    tine_stack_order *before = NULL;
+    tine_event_id metric = {0};
+    tine_error *err;
+    if ((err = tine_view_select_before(job, &before)) ||
+        (err = tine_view_metric(job, job->report.result, &metric)))
+        return err;
+    tine_query **queries = tine_arena_alloc(&job->arena, 2, sizeof(tine_query *));
+    queries[0] = before->query;
+    queries[1] = job->report.query;
+    job->report_request.compared = queries;
+    if (metric.index && metric.index != job->report.result->main_event.index)
+        job->report_request.compared_event =
+            job->report.result->trace->events.items[metric.index].name;
     TINE_PUSH(&job->report_request.dirs, tine_viewer_result(job->request->before)->dir);
     TINE_PUSH(&job->report_request.dirs, job->report.result->dir);
     return tine_view_report(job, "hotspots");
@@ -140,7 +153,8 @@ static const tine_parameter format[] = {TINE_TAKES_FORMAT, {0}};
 static const tine_parameter table[] = {TINE_TAKES_TABLE, {0}};
 static const tine_parameter any[] = {
     TINE_TAKES_TEXT("column"), TINE_TAKES_FLAG("per-cpu"), TINE_TAKES_TEXT("function"), {0}};
-static const tine_parameter before[] = {TINE_TAKES_TEXT("before"), {0}};
+static const tine_parameter before[] = {
+    TINE_TAKES_TEXT("before"), TINE_TAKES_TEXT("metric"), TINE_TAKES_FLAG("per-cpu"), {0}};
 static const tine_parameter function[] = {TINE_TAKES_TEXT("function"), {0}};
 static const tine_parameter syntax[] = {TINE_TAKES_CHOICE("asm-syntax", "intel", "att"), {0}};
 

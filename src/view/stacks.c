@@ -7,13 +7,11 @@
 static tine_error *write_stacks(tine_view_job *job)
 {
     const char *view = tine_job_text(job, "view"), *row = tine_job_text(job, "row");
-    tine_breakdown_plan plan;
     tine_kept_tree *kept = NULL;
     uint32_t branch;
     TINE_AUTO_VEC tine_branch_stacks stacks = {0};
-    tine_error *err = tine_view_plan(job, view ? view : "bottom-up", job->order, &plan);
-    if (err || (err = tine_viewer_tree(job->viewer, &plan, &kept)) ||
-        (err = tine_view_find_branch(job, kept->breakdown, "row", &branch)))
+    tine_error *err = tine_view_grid_tree(job, view ? view : "bottom-up", &kept);
+    if (err || (err = tine_view_find_branch(job, kept->breakdown, "row", &branch)))
         return err;
     bool is_gone = !branch && row && strcmp(row, "0-0") != 0;
     if (!is_gone && (err = tine_breakdown_stacks(kept->breakdown, branch, &stacks)))
@@ -51,6 +49,7 @@ static const tine_parameter parameters[] = {
     TINE_TAKES_TEXT("group-by"),
     TINE_TAKES_TEXT("function"),
     TINE_TAKES_FLAG("total"),
+    TINE_TAKES_FLAG("per-cpu"),
     TINE_TAKES_TEXT("metric"),
     TINE_TAKES_TEXT("row"),
     TINE_TAKES_INTEGER("offset", 0, 0),

@@ -56,7 +56,7 @@ tine_error *tine_view_function(tine_view_job *job, tine_path_id *out)
         "choose it again, or change the call stack, inline and loop modes back");
 }
 
-static tine_error *read_metric(tine_view_job *job, const tine_result *result, tine_event_id *out)
+tine_error *tine_view_metric(tine_view_job *job, const tine_result *result, tine_event_id *out)
 {
     const char *wanted = tine_job_text(job, "metric");
     TINE_AUTO_VEC tine_choices titles = {0};
@@ -111,10 +111,29 @@ tine_error *tine_view_plan(tine_view_job *job, const char *name, tine_stack_orde
         plan.function = tine_query_leaf(order->query, path).function_index;
     }
     if ((err = read_keys(job, &plan)) ||
-        (err = read_metric(job, tine_query_result(order->query), &plan.lead)))
+        (err = tine_view_metric(job, tine_query_result(order->query), &plan.lead)))
         return err;
     *out = plan;
     return NULL;
+}
+
+tine_error *tine_view_grid_tree(tine_view_job *job, const char *name, tine_kept_tree **out)
+{
+    tine_breakdown_plan plan;
+    tine_error *err = tine_view_plan(job, name, job->order, &plan);
+    if (err)
+        return err;
+    if (plan.kind != TINE_BREAKDOWN_CALLERS && plan.kind != TINE_BREAKDOWN_CALLEES)
+        plan.grouping = tine_grid_split_time(&job->report, &plan.grouping);
+    return tine_viewer_tree(job->viewer, &plan, out);
+}
+
+tine_error *tine_view_select_before(tine_view_job *job, tine_stack_order **out)
+{
+    tine_selection selection = job->report_request.selection;
+    selection.allows_unknown_values = true;
+    tine_result_warn(tine_viewer_result(job->request->before), &job->heard.progress);
+    return tine_viewer_select(job->request->before, &selection, &job->heard.progress, out);
 }
 
 bool tine_branch_is_function(const tine_branch *branch)

@@ -43,6 +43,7 @@ static void drop_tree(kept_tree *kept)
     tine_breakdown_free(kept->tree.breakdown);
     free(kept->tree.rows_question);
     TINE_RELEASE(&kept->tree.rows);
+    TINE_RELEASE(&kept->tree.finds);
     *kept = (kept_tree){0};
 }
 

@@ -18,6 +18,7 @@ static const tine_parameter options[] = {
      .placeholder = "P%",
      .help = "the standard deviation to assume between runs, until there are enough to measure it "
              "(default: 2.5%)"},
+    {.name = "per-cpu", .help = "add the difference on each CPU"},
     {.name = "user-data-dir",
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "DIR",
@@ -79,7 +80,8 @@ static void conclude(tine_cli *cli, const tine_gate *gate, size_t runs,
 static tine_error *run(tine_cli *cli)
 {
     tine_gate gate = TINE_GATE_DEFAULTS;
-    TINE_AUTO_REPORT_REQUEST request = {.name = "compare"};
+    TINE_AUTO_REPORT_REQUEST request = {.name = "compare",
+                                        .splits_by_cpu = tine_cli_flag(cli, "per-cpu")};
     tine_output output = {0};
     tine_error *err;
     if ((err = read_fraction(cli, "fail-over", &gate.fail_over)) ||
