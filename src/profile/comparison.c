@@ -232,7 +232,7 @@ static tine_error *find_event(matcher *m, const tine_query *query, size_t run, s
         comparison->is_timed = is_timed;
     }
     if (place == result->events.count || events[id.index].unit != comparison->event.unit)
-        return tine_error_remedy(tine_error_new(TINE_FAILED, "%s measures %s, and %s %s",
+        return tine_error_remedy(tine_error_new(TINE_UNSUPPORTED, "%s measures %s, and %s %s",
                                                 result->dir, events[id.index].name,
                                                 run ? "the first result" : "not", name),
                                  "compare results that were collected in the same way");

@@ -63,6 +63,21 @@ def test_functions_of_one_name_in_two_modules_stay_apart(tine, made):  # noqa: F
     assert milliseconds(rows, "Module", column=DIFFERENCE) == {"a.so": 20, "b.so": 0}
 
 
+def test_each_cpu_of_either_side_has_columns(tine, made):  # noqa: F811
+    made().samples(10, "main;f", cpu=0).samples(20, "main;f", cpu=1).finish()
+    made().samples(5, "main;f", cpu=1).samples(7, "main;f", cpu=3).samples(1, "g", cpu=3).finish()
+    rows = tine.rows("hotspots", "-r", "r000hs", "-r", "r001hs", "-per-cpu")
+    text = tine.run("compare", "r000hs", "r001hs", "-per-cpu", "-format", "csv").stdout
+    gated = list(csv.DictReader(io.StringIO(text)))
+    for cpu, f, g in (0, -10, 0), (1, -15, 0), (3, 7, 1):
+        column = f"CPU Time:cpu_{cpu}:Difference"
+        assert milliseconds(rows, "Function", column=column) == {"f": f, "g": g}
+        assert milliseconds(gated, "Function", column=column) == {"[Total]": f + g, "f": f, "g": g}
+    assert "CPU Time:cpu_2:Difference" not in rows[0]
+    row = tine.json("hotspots", "-r", "r000hs", "-r", "r001hs", "-per-cpu")["rows"][0]
+    assert (row["CPU Time:cpu_1:Before"], row["CPU Time:cpu_1:After"]) == (0.02, 0.005)
+
+
 def test_the_gate(tine, run_of):
     before, after = run_of(3000), run_of(3600, 1400)
     failed = tine.run("compare", before, after, "-fail-over", "5%", status=3)

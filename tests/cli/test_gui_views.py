@@ -103,6 +103,18 @@ def test_every_tree_has_the_time_of_its_samples(made, serve, is_even):  # noqa: 
         for s in samples:
             own[("Total", *s.stack)] += s.weight // MS
         assert tree("top-down", "CPU Time:Self") == own
+        on_one = [s for s in samples if s.cpu == "cpu_1"]
+        own_on_one = Counter()
+        for s in on_one:
+            own_on_one[("Total", *s.stack)] += s.weight // MS
+        assert tree("top-down", "CPU Time:cpu_1:Self", per_cpu="true") == own_on_one
+        assert tree("top-down", "CPU Time:cpu_1:Total", per_cpu="true", group_by="thread") == tally(
+            on_one, lambda s: [("Total", s.thread, *s.stack)])
+        assert tree("bottom-up", "CPU Time:cpu_1:Total", per_cpu="true", total="true") == tally(
+            on_one, lambda s: [outward(s.stack, at) for at in range(len(s.stack))])
+        for view, path in ("callers", outward), ("callees", lambda stack, at: stack[at:]):
+            assert tree(view, "CPU Time:cpu_1:Total", per_cpu="true", function=function) == tally(
+                on_one, lambda s: [path(s.stack, at) for at in places(s)])
         assert tree("callers", "CPU Time:Total", function=function) == tally(
             samples, lambda s: [outward(s.stack, at) for at in places(s)])
         assert tree("callees", "CPU Time:Total", function=function) == tally(
@@ -179,6 +191,48 @@ def test_rows_open_sort_and_page_and_keep_their_ids(made, serve):  # noqa: F811
     zoomed = gui.view("flame", invert="true", root=top[1]["id"])["nodes"]
     assert [(node["name"], node["start"]) for node in zoomed] == [
         ("Total", 0), ("=f29", 0), ("x", 0), ("main", 0), ("y", 0.029), ("main", 0.029)]
+
+
+def test_a_search_opens_the_way_to_each_match(made, serve):  # noqa: F811
+    result = made().samples(9, "main;draw;blend", thread=(1, "one"))
+    result.samples(4, "main;parse;Read;copy", thread=(2, "two"))
+    result.samples(2, "main;parse;lex", thread=(2, "two"), cpu=1)
+    result.samples(1, "main;draw;thread_id", thread=(3, "three")).finish()
+    gui = serve()
+
+    def found(search, **more):
+        return [" " * row["depth"] + row["Function Stack"] + "*" * row["is_match"]
+                for row in gui.rows("top-down", search=search, **more)]
+
+    assert found("read") == ["Total", " main", "  draw", "   thread_id*", "  parse", "   Read*"]
+    assert found("read", expand=0)[-2:] == ["   Read*", "    copy"]
+    assert found("read", time_filter=":0.014") == ["Total", " main", "  parse", "   Read*"]
+    for per_cpu in "false", "true":
+        assert found("lex", group_by="thread", per_cpu=per_cpu) == [
+            "Total", " two (TID: 2)", "  main", "   parse", "    lex*"]
+    assert found("three", group_by="thread") == ["Total", " three (TID: 3)*"]
+    assert found("total") == ["Total"]
+    assert len(gui.rows("top-down")) == 2
+
+
+def test_a_comparison_takes_any_metric(made, serve):  # noqa: F811
+    for faults in 3, 8:
+        result = made().samples(20, "main;f")
+        result.samples(faults, "main;g", event=("page-faults", 1), weight=10).finish()
+    made().samples(5, "main;f").finish()
+    gui = serve()
+    cpu_time, other = (metric["title"] for metric in gui.view("")["metrics"])
+
+    def changes(metric, after="r001hs", **more):
+        rows = gui.view("comparison", after, before="r000hs", metric=metric, **more)["rows"]
+        return [(row["Function"], row[f"{metric}:Before"], row[f"{metric}:After"]) for row in rows]
+
+    assert changes(cpu_time) == [("f", 0.02, 0.02)]
+    assert changes(other) == [("g", 30, 80)]
+    assert changes(other, "r000hs") == [("g", 30, 30)]
+    assert changes(cpu_time, time_filter="0.005:") == [("f", 0.015, 0.015)]
+    error = gui.view("comparison", "r001hs", before="r002hs", metric=other, status=422)["error"]
+    assert "page-faults" in error["cause"]
 
 
 def test_a_stack_of_any_depth(made, serve):  # noqa: F811

@@ -37,6 +37,29 @@ test("the summary has the command line's numbers, and leads to a function", asyn
   await expect(gui.selected("bottom-up")).toContainText("spin");
 });
 
+test("a finding leads to its evidence, and waits are compared", async ({ gui, page, scratch }) => {
+  for (const name of ["short", "long"])
+    scratch.tine(`collect threading -q -r ${name} -- sleep ${name === "short" ? 0.1 : 0.3}`);
+  await gui.open("result=long&view=summary&time-filter=0:0.01", scratch);
+  await page.getByRole("link", { name: "Show in Bottom-up" }).first().click();
+  await gui.expectRows(
+    "bottom-up",
+    scratch.rows("hotspots -r long -group-by sync-obj"),
+    "Sync Object",
+    "Wait Time",
+  );
+
+  await gui.show("Compare");
+  await gui.choose("Metric", "Wait Time");
+  const [before, after] = ["short", "long"].map(
+    (name) => scratch.rows(`hotspots -r ${name} -sort-desc`, "Wait Time")[0]?.["Wait Time"],
+  );
+  expect((await gui.cells("Differences", "Wait Time:Before", "Wait Time:After"))[0]).toEqual([
+    seconds(before),
+    seconds(after),
+  ]);
+});
+
 test("bottom-up has the command line's numbers under any grouping", async ({ gui, page }) => {
   const report = (options: string) => gui.project.rows(`hotspots -r callers -group-by ${options}`);
   await gui.open("result=callers&view=bottom-up");
@@ -101,7 +124,7 @@ test("rows open, sort, and are searched and copied", async ({ gui, page }) => {
   await expect.poll(rows).toHaveLength(3);
 });
 
-test("top-down, callers and callees divide a function's time", async ({ gui }) => {
+test("top-down, callers and callees divide a function's time", async ({ gui, page }) => {
   const times = (grid: string, name: string) =>
     gui.cells(grid, name, "CPU Time:Total", "CPU Time:Self");
   await gui.open("result=before&view=top-down");
@@ -117,6 +140,13 @@ test("top-down, callers and callees divide a function's time", async ({ gui }) =
   );
   await gui.choose("Open", "The top level");
   expect(await times("top-down", "Function Stack")).toHaveLength(2);
+  await gui.press("/", "l", "e");
+  const names = async () => (await gui.cells("top-down", "Function Stack")).flat();
+  expect(await names()).toEqual(["Total", "main", "draw", "blend"]);
+  await expect(page.locator(".row.match .name")).toHaveText(["blend"]);
+  await gui.press("x");
+  await gui.button("Clear the search").click();
+  await expect.poll(names).toEqual(["Total", "main"]);
 
   const totals = async (grid: string) =>
     (await times(grid, "Function")).map(([name, total]) => `${name} ${total}`);

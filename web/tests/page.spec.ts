@@ -100,6 +100,14 @@ test("an exported file works alone, with the same numbers", async ({ gui, page, 
     "parse",
     "parse",
   ]);
+  await gui.press("3", "/", "l", "e");
+  expect((await gui.cells("top-down", "Function Stack")).flat()).toEqual([
+    "Total",
+    "main",
+    "draw",
+    "blend",
+  ]);
+  await page.getByRole("searchbox").blur();
   await gui.press("4", "g", "ArrowDown", "ArrowDown", "ArrowRight", "Enter", "ArrowDown");
   await expect(page.getByLabel("Selected frame")).toHaveText("0.100s 12.5% · read");
 

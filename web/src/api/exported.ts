@@ -19,31 +19,54 @@ const text = document.getElementById("tine-export")?.textContent;
 export const exported = text ? (JSON.parse(text) as Export) : null;
 export const isExported = exported !== null;
 
+type Find = "matched" | "below";
+
 function holds(name: Value | undefined, search: Query[string]): boolean {
   return String(name).toLowerCase().includes(String(search).toLowerCase());
 }
 
-function visibleRows(tree: Tree, query: Query, opensRoot: boolean): TreeRow[] {
+/** For each row, whether its name or one above it matches, or else whether one below it does. */
+function findsOf({ rows }: Tree, isMatch: (row: TreeRow) => boolean): (Find | undefined)[] {
+  const finds: (Find | undefined)[] = [];
+  const path: number[] = [];
+  rows.forEach((row, index) => {
+    path.length = row.depth;
+    if (finds[path.at(-1) ?? -1] === "matched") {
+      finds[index] = "matched";
+    } else if (isMatch(row)) {
+      finds[index] = "matched";
+      for (const above of path) finds[above] = "below";
+    }
+    path.push(index);
+  });
+  return finds;
+}
+
+function visibleRows(tree: Tree, query: Query, isTopDown: boolean): TreeRow[] {
   const [opened, closed] = [query.open, query.close].map((ids) => String(ids ?? "").split(","));
   const title = tree.columns[0]?.title ?? "";
+  const isMatch = (row: TreeRow): boolean =>
+    !!query.search && (isTopDown ? row.depth > 0 : !row.depth) && holds(row[title], query.search);
+  const finds = findsOf(tree, isMatch);
   const rows: TreeRow[] = [];
   let hiddenBelow = Infinity;
   tree.rows.forEach((row, index) => {
     if (row.depth > hiddenBelow) return;
     const has_children = (tree.rows[index + 1]?.depth ?? 0) > row.depth;
+    const isRoot = isTopDown && row.depth === 0;
     const startsOpen =
-      (opensRoot && row.depth === 0) || row.share >= Number(query.expand ?? Infinity);
+      isRoot || finds[index] === "below" || row.share >= Number(query.expand ?? Infinity);
     const is_open =
       has_children && (startsOpen ? !closed?.includes(row.id) : !!opened?.includes(row.id));
-    const isKept = row.depth > 0 || !query.search || holds(row[title], query.search);
+    const isKept = isRoot || !query.search || finds[index];
     hiddenBelow = is_open && isKept ? Infinity : row.depth;
-    if (isKept) rows.push({ ...row, has_children, is_open });
+    if (isKept) rows.push({ ...row, has_children, is_open, is_match: isMatch(row) });
   });
   return rows;
 }
 
-function pageOf(tree: Tree, query: Query, opensRoot: boolean): Tree {
-  const rows = visibleRows(tree, query, opensRoot);
+function pageOf(tree: Tree, query: Query, isTopDown: boolean): Tree {
+  const rows = visibleRows(tree, query, isTopDown);
   const index = rows.findIndex((row) => row.id === query.row);
   return { ...tree, rows, offset: 0, row_count: rows.length, row_index: index < 0 ? null : index };
 }

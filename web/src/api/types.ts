@@ -140,6 +140,7 @@ export type TreeRow = Fields & {
   depth: number;
   has_children: boolean;
   is_open: boolean;
+  is_match?: boolean;
   share: number;
   kind: Kind;
   function: string | null;

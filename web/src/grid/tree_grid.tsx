@@ -27,7 +27,9 @@ export function TreeGrid(props: {
   const { data, failure, query } = tree.answer;
   if (failure) return <Failed failure={failure} />;
   if (!data) return <div className="fill" />;
-  if (!data.row_count || !data.whole)
+  // A search of the top-down tree always keeps its root.
+  const isBare = query.search && data.row_count === 1 && data.rows[0]?.is_match === false;
+  if (!data.row_count || !data.whole || (isBare && data.rows[0]?.is_open))
     return <NoSamples isSearched={!!(data.whole && query.search)} />;
 
   function onKey(key: string, row: TreeRow): boolean {
@@ -94,6 +96,7 @@ export function TreeGrid(props: {
           : {
               "aria-level": row.depth + 1,
               "aria-expanded": row.has_children ? row.is_open : undefined,
+              className: row.is_match ? "match" : undefined,
             }
       }
       isBusy={!tree.answer.isCurrent}

@@ -5,7 +5,7 @@ import { isExported } from "../api/exported";
 import type { Key, Result } from "../api/types";
 import { labelOf } from "../format";
 import { type Change, go, usePlace } from "../state/place";
-import { Button, Select } from "../widgets/controls";
+import { Button, Select, Toggle } from "../widgets/controls";
 import { openMenu } from "../widgets/menu";
 
 /** Ids of rows and titles of columns mean nothing under another grouping. */
@@ -93,6 +93,19 @@ export function Metric({ result, inUse }: { result: Result; inUse?: string }): R
       value={chosen}
       options={result.metrics.map(({ title }) => [title, title])}
       onChange={(metric) => go({ metric, "sort-asc": null, "sort-desc": null })}
+    />
+  );
+}
+
+export function ByCpu(): ReactElement | null {
+  const isOn = usePlace().has("per-cpu");
+  if (isExported) return null;
+  return (
+    <Toggle
+      label="By CPU"
+      title="Add a column for each CPU"
+      isOn={isOn}
+      onChange={(perCpu) => go({ "per-cpu": perCpu, "sort-asc": null, "sort-desc": null })}
     />
   );
 }

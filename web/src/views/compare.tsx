@@ -14,11 +14,14 @@ import { go, pick, projectPlace, removeFilter, selectionOf, usePlace } from "../
 import { Bar, Button, Link, Search, Segments, Select, Spacer } from "../widgets/controls";
 import { Empty, Failed, NoSamples, Note, StatusLine } from "../widgets/states";
 import { copy } from "../widgets/toast";
-import { Grouping, keysOf, Metric, ShowAs } from "./choosers";
+import { ByCpu, Grouping, keysOf, Metric, ShowAs } from "./choosers";
 import { Invert } from "./flame";
 import type { ViewProps } from "./view";
 
 const MOST_ROWS = 5000;
+/** Waits are timed, not sampled, and have no such column. */
+const EXCEEDS = "Exceeds Sampling Error";
+const ON_ONE_CPU = /:(cpu_\d+|\[Unknown\]):(Before|After)$/;
 const NAMES_ONE_RUN = /^(thread|thread-id|process-id)!?=/;
 
 const directionOf = (change: number): string =>
@@ -28,7 +31,7 @@ function differenceColumn(column: Column, rows: Fields[]): GridColumn<Fields> {
   const largest = Math.max(...rows.map((row) => Math.abs(Number(row[column.title]))));
   const cell = (row: Fields): ReactElement => {
     const change = Number(row[column.title]);
-    const isReal = row["Exceeds Sampling Error"] === "yes";
+    const isReal = !(EXCEEDS in row) || row[EXCEEDS] === "yes";
     return (
       <span className={classes("difference", isReal && directionOf(change))}>
         <Bar share={largest && (100 * Math.abs(change)) / largest} />
@@ -46,15 +49,21 @@ function Differences(props: { route: string; query: Query; onCopy: () => void })
   if (failure) return <Failed failure={failure} />;
   if (!data) return <div className="fill" />;
   if (!data.rows.length) return <NoSamples />;
-  const columns = data.columns.map((column, index): GridColumn<Fields> => {
-    const plain = plainColumn(column);
-    if (index === 0) return { ...plain, width: 240, grows: true, className: undefined };
-    if (column.title.endsWith(":Difference")) return differenceColumn(column, data.rows);
-    if (column.title !== "Change") return plain;
-    const cell = ({ Change }: Fields): string =>
-      typeof Change === "number" ? signed(Change, "percent") : "new";
-    return { ...plain, width: 90, isNumber: true, className: undefined, cell };
-  });
+  const difference = data.columns.find(({ title }) => title.endsWith(":Difference"));
+  const isSampled = data.columns.some(({ title }) => title === EXCEEDS);
+  const columns = data.columns
+    .filter(({ title }) => !ON_ONE_CPU.test(title))
+    .map((column, index): GridColumn<Fields> => {
+      const plain = plainColumn(column);
+      if (index === 0) return { ...plain, width: 240, grows: true, className: undefined };
+      if (column === difference) return differenceColumn(column, data.rows);
+      if (column.title.endsWith(":Difference"))
+        return { ...plain, cell: (row) => signed(Number(row[column.title]), column.unit) };
+      if (column.title !== "Change") return plain;
+      const cell = ({ Change }: Fields): string =>
+        typeof Change === "number" ? signed(Change, "percent") : "new";
+      return { ...plain, width: 90, isNumber: true, className: undefined, cell };
+    });
   return (
     <>
       <Grid
@@ -71,7 +80,10 @@ function Differences(props: { route: string; query: Query; onCopy: () => void })
         {data.rows.length < MOST_ROWS
           ? plural(data.rows.length, "row")
           : `The first ${count(MOST_ROWS)} rows; the CSV has all`}{" "}
-        · Grey differences are within sampling error. For the noise between runs, use tine compare.
+        ·{" "}
+        {isSampled
+          ? "Grey differences are within sampling error. For the noise between runs, use tine compare."
+          : "Waits are timed, not sampled. They still vary from run to run."}
       </StatusLine>
     </>
   );
@@ -126,13 +138,16 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
   const isFlame = place.get("as") === "flame";
   // Results of different analyses have only their main metric in common.
   const isAlike = others.find(({ name }) => name === before)?.analysis === result.analysis;
-  const metric = isFlame && isAlike ? place.get("metric") : null;
+  const metric = isAlike ? place.get("metric") : null;
+  const isMain = !metric || metric === result.metrics[0]?.title;
   const idFilter = place.getAll("filter").find((filter) => NAMES_ONE_RUN.test(filter));
   const route = resultRoute(result.name, "comparison");
   const query = {
     ...selectionOf(place),
     ...sortQuery(place),
     ...pick(place, "group-by", "show-as"),
+    "per-cpu": isMain ? place.get("per-cpu") : null,
+    metric,
     before,
   };
   const onCopy = (): void => copy("the rows as CSV", getCsv(route, query));
@@ -152,9 +167,9 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
         />
         <Totals result={result.name} before={before} metric={metric} />
         <Spacer />
+        {isAlike && <Metric result={result} />}
         {isFlame ? (
           <>
-            {isAlike && <Metric result={result} />}
             <Invert />
             <Search />
           </>
@@ -162,6 +177,7 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
           <>
             <Grouping keys={keysOf(result, false)} usual="function" />
             <ShowAs />
+            {isMain && <ByCpu />}
             <CopyCsv onCopy={onCopy} />
           </>
         )}
@@ -184,11 +200,6 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
           <Button look="plain" onClick={() => removeFilter(idFilter)}>
             Remove it
           </Button>
-        </Note>
-      )}
-      {!isFlame && isAlike && result.has_waits && (
-        <Note>
-          The table compares CPU time. To compare waits, choose the flame graph and its metric.
         </Note>
       )}
       {isFlame ? (

@@ -12,7 +12,7 @@ import { Bar, Button, Link, Spacer } from "../widgets/controls";
 import { openMenu } from "../widgets/menu";
 import { Failed } from "../widgets/states";
 
-const FROM_GRID = ["filter", "time-filter", ...MODES, "metric", "group-by"];
+const FROM_GRID = ["filter", "time-filter", ...MODES, "metric", "group-by", "per-cpu"];
 const MOST_FRAMES = 1000;
 
 function FrameItem({ frame }: { frame: Frame }): ReactElement {

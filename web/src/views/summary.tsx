@@ -11,6 +11,7 @@ import { Card } from "../widgets/card";
 import { Command, Link } from "../widgets/controls";
 import { Icon } from "../widgets/icon";
 import { Failed, Note, Prose } from "../widgets/states";
+import { FindingLink } from "./finding_link";
 import { Histogram } from "./histogram";
 import { SummaryTable } from "./summary_table";
 import type { ViewProps } from "./view";
@@ -35,7 +36,7 @@ function valueText({ id, value, unit }: OutlineItem): string {
   return id === "result_bytes" ? bytes(Number(value)) : formatValue(value, unit);
 }
 
-function Findings({ findings }: { findings: Finding[] }): ReactElement {
+function Findings({ result, findings }: { result: string; findings: Finding[] }): ReactElement {
   return (
     <Card
       title="Findings"
@@ -60,6 +61,7 @@ function Findings({ findings }: { findings: Finding[] }): ReactElement {
               </p>
             )}
             {command && <Command text={command} />}
+            {command && <FindingLink result={result} command={command} />}
           </div>
         </div>
       ))}
@@ -139,7 +141,7 @@ export function SummaryView({ result }: ViewProps): ReactElement {
       </div>
       <div className="columns">
         <div>
-          {data.findings.length > 0 && <Findings findings={data.findings} />}
+          {data.findings.length > 0 && <Findings result={result.name} findings={data.findings} />}
           {tables.map(({ id, title, table }) => {
             if (!table?.rows.length) return null;
             const more = id === HOTSPOTS && <Link to={viewPlace("bottom-up")}>All functions</Link>;
@@ -153,7 +155,7 @@ export function SummaryView({ result }: ViewProps): ReactElement {
               </Card>
             );
           })}
-          {!data.findings.length && <Findings findings={[]} />}
+          {!data.findings.length && <Findings result={result.name} findings={[]} />}
         </div>
         <div>
           {sectionsOf(outline).map(([{ id, title }, items]) => (

@@ -10,24 +10,24 @@ import { nameOf, TreeGrid } from "../grid/tree_grid";
 import { useTree } from "../grid/use_tree";
 import { go, pick, usePlace } from "../state/place";
 import { usePreference } from "../state/preferences";
-import { Button, Search, Select, Spacer, Toggle } from "../widgets/controls";
+import { Button, Search, Select, Spacer } from "../widgets/controls";
 import { Split } from "../widgets/split";
 import { StatusLine } from "../widgets/states";
-import { contextKeys, Grouping, keysOf, Metric, metricUnit, ShowAs } from "./choosers";
+import { ByCpu, contextKeys, Grouping, keysOf, Metric, metricUnit, ShowAs } from "./choosers";
 import { StackPane } from "./stack_pane";
 import type { ViewProps } from "./view";
 
 function TreeView(props: {
   result: Result;
   view: "bottom-up" | "top-down";
-  query: Query;
-  /** The view's own controls: at the left of the toolbar, and at its right. */
-  children: [ReactNode, ReactNode];
+  query?: Query;
+  /** The view's own controls. */
+  children: ReactNode;
 }): ReactElement {
   const { result, view } = props;
   const place = usePlace();
   const tree = useTree(resultRoute(result.name, view), {
-    ...pick(place, "group-by", "show-as"),
+    ...pick(place, "group-by", "show-as", "per-cpu", "search"),
     ...props.query,
   });
   const { data, query } = tree.answer;
@@ -37,11 +37,12 @@ function TreeView(props: {
   return (
     <>
       <div className="toolbar">
-        {props.children[0]}
+        {props.children}
         <Metric result={result} inUse={data?.metric} />
         <ShowAs />
         <Spacer />
-        {props.children[1]}
+        <ByCpu />
+        <Search />
         {columnChooser}
         <CopyCsv onCopy={tree.copyCsv} />
         {!isExported && (
@@ -79,21 +80,9 @@ function TreeView(props: {
 }
 
 export function BottomUpView({ result }: ViewProps): ReactElement {
-  const place = usePlace();
   return (
-    <TreeView result={result} view="bottom-up" query={pick(place, "per-cpu", "search")}>
+    <TreeView result={result} view="bottom-up">
       <Grouping keys={keysOf(result)} usual="function" />
-      <>
-        {!isExported && (
-          <Toggle
-            label="By CPU"
-            title="Add a column for each CPU"
-            isOn={place.has("per-cpu")}
-            onChange={(isOn) => go({ "per-cpu": isOn, "sort-asc": null, "sort-desc": null })}
-          />
-        )}
-        <Search />
-      </>
     </TreeView>
   );
 }
