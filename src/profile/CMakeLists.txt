@@ -1,1 +1,1 @@
-tine_folder(profile USES tine_binary)
+tine_folder(profile USES tine_binary tine_pmu)

@@ -1,6 +1,7 @@
 #include "profile/result.h"
 
 #include "base/text.h"
+#include "trace/counters.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -83,6 +84,8 @@ static void survey_samples(tine_result *result)
 
     result->main_event = choose_main_event(result, samples);
     TINE_PUSH(&result->events, result->main_event);
+    TINE_EACH (counter, &trace->counters) // That it never happened is an answer too.
+        samples[counter->event.index] += counter->event.index && counter->last.running;
     for (tine_event_id id = {0}; id.index < trace->events.count; id.index++)
         if (samples[id.index] && id.index != result->main_event.index)
             TINE_PUSH(&result->events, id);

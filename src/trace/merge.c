@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "trace/counters.h"
 #include "trace/job.h"
 #include "trace/manifest.h"
 #include "trace/ranks.h"
@@ -39,6 +40,7 @@ typedef struct {
     TINE_VEC(tine_cpu) cpus;
     TINE_VEC(turn) turns;
     uint32_t next_process;
+    tine_trace *counted; // Holds only the sums of the counters.
 
     tine_totals totals;
     size_t merged;
@@ -330,6 +332,7 @@ static tine_error *merge_rank(merger *m, const char *dir, uint32_t number)
     copy_code(m, &s);
     copy_tasks(m, &s);
     copy_events(m, &s);
+    tine_counters_add(m->counted, trace, s.events);
     copy_samples(m, &s);
     copy_waits(m, &s);
     copy_remarks(m, &s);
@@ -412,6 +415,7 @@ static void conclude(merger *m, uint32_t count)
         write_pauses(m);
     if (m->unfinished.count)
         m->totals.ending = TINE_ENDING_NONE;
+    tine_counters_write(m->counted, m->writer);
     tine_writer_wall_start(m->writer, m->first_start);
     tine_writer_totals(m->writer, &m->totals);
 }
@@ -419,6 +423,7 @@ static void conclude(merger *m, uint32_t count)
 static void merger_release(merger *m)
 {
     tine_writer_free(m->writer);
+    tine_trace_free(m->counted);
     tine_strings_release(&m->module_keys);
     tine_strings_release(&m->event_keys);
     tine_strings_release(&m->hosts);
@@ -433,7 +438,7 @@ static void merger_release(merger *m)
 static tine_error *merge(const char *dir, tine_progress *progress, tine_buffer *to, bool *is_live)
 {
     __attribute__((cleanup(merger_release)))
-    merger m = {.writer = tine_writer_over(to), .next_process = 1};
+    merger m = {.writer = tine_writer_over(to), .next_process = 1, .counted = TINE_NEW(tine_trace)};
     uint32_t count = tine_ranks_list(dir, &m.numbers);
     tine_error *err = find_first_start(&m, dir, progress);
     for (size_t i = 0; !err && i < m.numbers.count; i++)

@@ -1,6 +1,7 @@
 #include "base/os/file.h"
 #include "trace/chunk.h"
 #include "trace/columns.h"
+#include "trace/counters.h"
 #include "trace/generated.h"
 #include "trace/job.h"
 #include "trace/layout.h"
@@ -296,6 +297,8 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_WAKE_DELAY] = read_wake_delay,
     [TINE_BLOCK_WALL_START] = tine_job_get_wall_start,
     [TINE_BLOCK_RANK] = tine_job_get_rank,
+    [TINE_BLOCK_COUNTER] = tine_counters_get,
+    [TINE_BLOCK_READING] = tine_counters_get_reading,
     [TINE_BLOCK_ACCESSES] = tine_memory_get_accesses,
     [TINE_BLOCK_AREA] = tine_memory_get_area,
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
@@ -392,6 +395,7 @@ static tine_error *parse(tine_bytes bytes, enum tine_trace_part part, tine_sampl
     }
     if (trace->damaged_bytes)
         mark_damaged_stacks(trace);
+    tine_counters_scale_samples(trace);
     tine_trace_date_names(trace);
     tine_trace_arrange_lives(trace);
     *out = TINE_TAKE(trace);
@@ -453,6 +457,8 @@ void tine_trace_free(tine_trace *trace)
         trace->regions.items,
         trace->names.items,
         trace->ranks.items,
+        trace->counters.items,
+        trace->readings.items,
         s->time,
         s->weight,
         s->thread,

@@ -42,10 +42,12 @@ typedef struct {
     TINE_VEC(tine_cpu_quota) quotas;
     TINE_VEC(tine_timed_region) regions;
     TINE_VEC(tine_given_name) names;
-    const uint32_t *frame_names;          // See generated.h. May be NULL.
-    struct tine_trace_memory *memory;     // See memory.h. NULL unless the trace was read.
-    TINE_VEC(struct tine_job_rank) ranks; // See job.h. Empty unless ranks were merged.
-    uint64_t wall_start;                  // Time 0, in nanoseconds since 1970; 0 if unknown.
+    const uint32_t *frame_names;            // See generated.h. May be NULL.
+    struct tine_trace_memory *memory;       // See memory.h. NULL unless the trace was read.
+    TINE_VEC(struct tine_job_rank) ranks;   // See job.h. Empty unless ranks were merged.
+    TINE_VEC(struct tine_counter) counters; // See counters.h, for these two.
+    TINE_VEC(struct tine_counter_reading) readings;
+    uint64_t wall_start; // Time 0, in nanoseconds since 1970; 0 if unknown.
     tine_totals totals;
 
     uint64_t size;          // In bytes, on disk.

@@ -42,10 +42,14 @@ static tine_error *join_refusals(tine_error *perf, const tine_error *ptrace)
                : err;
 }
 
-tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tine_sampler **sampler,
-                                char **reason)
+static tine_error *open_best(tine_job *job, const tine_backend **backend, tine_sampler **sampler,
+                             char **reason)
 {
     enum tine_collector_choice choice = job->plan->collector;
+    if (choice == TINE_COLLECTOR_PTRACE && job->plan->needs_events)
+        return tine_error_remedy(
+            tine_error_new(TINE_UNSUPPORTED, "the ptrace collector cannot count events"),
+            "leave out -knob collector=ptrace");
     *backend = choice == TINE_COLLECTOR_PTRACE ? &tine_backend_ptrace : &tine_backend_perf;
     TINE_AUTO(tine_error) refusal = (*backend)->open(job, sampler);
     if (!refusal) {
@@ -54,7 +58,7 @@ tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tin
         return NULL;
     }
     if (choice != TINE_COLLECTOR_AUTO || job->target.kind == TINE_TARGET_SYSTEM ||
-        job->plan->scope == TINE_SCOPE_CPU)
+        job->plan->scope == TINE_SCOPE_CPU || job->plan->needs_events)
         return TINE_TAKE(refusal);
 
     *backend = &tine_backend_ptrace;
@@ -66,4 +70,14 @@ tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tin
                     refusal->cause, (*sampler)->description, refusal->remedy ? ": " : "",
                     refusal->remedy ? refusal->remedy : "");
     return NULL;
+}
+
+tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tine_sampler **sampler,
+                                char **reason)
+{
+    tine_error *err = open_best(job, backend, sampler, reason);
+    if (!err && job->plan->wants_hardware && *backend == &tine_backend_ptrace)
+        tine_progress_notice(job->progress, "warning: sampling-mode=hw: the ptrace collector reads "
+                                            "no hardware counters, so tine samples on a timer");
+    return err;
 }

@@ -2,6 +2,7 @@
 
 #include "collect/linux/machine.h"
 #include "collect/linux/placement.h"
+#include "collect/perf/counters.h"
 #include "collect/record/perf_registers.h"
 #include "collect/record/recorder.h"
 
@@ -57,13 +58,11 @@ static void read_chain(tine_drain *drain, tine_cursor *c)
     }
 }
 
-static void read_capture(tine_drain *drain, tine_ring_record *record, uint64_t ip,
-                         tine_capture *capture)
+static void read_capture(tine_drain *drain, const struct perf_event_attr *attr,
+                         tine_ring_record *record, uint64_t ip, tine_capture *capture)
 {
     tine_cursor *c = &record->body;
-    uint64_t parts = drain->attr->sample_type;
-    if (parts & PERF_SAMPLE_READ)
-        tine_cursor_take(c, drain->attr->read_format ? 16 : 8);
+    uint64_t parts = attr->sample_type;
     drain->kernel_frames.count = drain->user_frames.count = 0;
     if (parts & PERF_SAMPLE_CALLCHAIN)
         read_chain(drain, c);
@@ -74,7 +73,7 @@ static void read_capture(tine_drain *drain, tine_ring_record *record, uint64_t i
                               .kernel_depth = drain->kernel_frames.count,
                               .chain = drain->user_frames.items,
                               .chain_depth = drain->user_frames.count};
-    tine_perf_read_registers(c, TINE_MACHINE_ARCH, drain->attr->sample_regs_user, capture);
+    tine_perf_read_registers(c, TINE_MACHINE_ARCH, attr->sample_regs_user, capture);
     capture->skips_stack = !(parts & PERF_SAMPLE_STACK_USER);
     if (!capture->skips_stack)
         tine_perf_read_stack(c, capture);
@@ -120,32 +119,58 @@ static bool stands_for_unseen_time(tine_drain *drain, lane *from, bool is_ours, 
     return !is_ours;
 }
 
+// The rest of a sample of an event that the plan names.
+static void take_named(tine_drain *drain, const tine_perf_source *source, tine_ring_record *record,
+                       uint64_t ip, const tine_task_thread *thread, tine_sample sample)
+{
+    tine_cursor *c = &record->body;
+    uint64_t parts = source->attr.sample_type;
+    uint64_t address = parts & PERF_SAMPLE_ADDR ? tine_cursor_le64(c) : 0;
+    sample.weight = parts & PERF_SAMPLE_PERIOD ? tine_cursor_le64(c) : source->attr.sample_period;
+    sample.event = source->event;
+    tine_capture capture;
+    read_capture(drain, &source->attr, record, ip, &capture);
+    if (parts & PERF_SAMPLE_ADDR) {
+        sample.access = (tine_access){.kind = TINE_ACCESS_MEASURED, .address = address};
+        sample.access.latency = (uint32_t)tine_cursor_le64(c);
+        sample.access.source = tine_cursor_le64(c);
+    }
+    tine_recorder_add(&drain->recorder, thread, &capture, sample);
+}
+
 static void take_sample(tine_drain *drain, lane *from, tine_ring_record *record)
 {
     tine_cursor *c = &record->body;
-    uint64_t ip = tine_cursor_le64(c);
+    uint64_t identifier = tine_cursor_le64(c), ip = tine_cursor_le64(c);
     uint32_t pid = tine_cursor_le32(c), tid = tine_cursor_le32(c);
-    uint64_t taken = tine_cursor_le64(c), event = tine_cursor_le64(c);
+    uint64_t taken = tine_cursor_le64(c);
     tine_sample sample = {
         .time = tine_job_time(drain->job, taken),
         .weight = drain->attr->sample_period,
         .event = drain->event,
         .cpu = (uint16_t)from->cpu->number,
     };
-    if (is_duplicate(drain, from, tid, event) ||
-        tine_schedule_is_paused(&drain->job->schedule, sample.time))
+    if (tine_schedule_is_paused(&drain->job->schedule, sample.time))
         return;
 
-    bool is_dropped = stands_for_unseen_time(drain, from, pid == drain->own_pid, taken);
     pthread_rwlock_rdlock(&drain->changes->lock);
+    const tine_perf_source *source =
+        tine_perf_counters_source(drain->changes->events->counters, identifier);
     const tine_task_thread *thread = tine_tasks_thread(drain->changes->tasks, tid, sample.time);
-    if (thread && thread->process->life.number == pid) {
-        tine_capture capture;
-        read_capture(drain, record, ip, &capture);
-        if (!is_dropped)
-            tine_recorder_add(&drain->recorder, thread, &capture, sample);
-        from->last_sample = taken;
+    bool is_target = thread && thread->process->life.number == pid;
+    if (source && is_target) {
+        take_named(drain, source, record, ip, thread, sample);
         tine_placement_saw_target(&drain->placement, sample.cpu);
+    } else if (!source && !is_duplicate(drain, from, tid, identifier)) {
+        bool is_dropped = stands_for_unseen_time(drain, from, pid == drain->own_pid, taken);
+        if (is_target) {
+            tine_capture capture;
+            read_capture(drain, drain->attr, record, ip, &capture);
+            if (!is_dropped)
+                tine_recorder_add(&drain->recorder, thread, &capture, sample);
+            from->last_sample = taken;
+            tine_placement_saw_target(&drain->placement, sample.cpu);
+        }
     }
     pthread_rwlock_unlock(&drain->changes->lock);
 }

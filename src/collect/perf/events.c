@@ -4,6 +4,8 @@
 #include "collect/linux/refusal.h"
 #include "collect/linux/trial.h"
 #include "collect/perf/allowance.h"
+#include "collect/perf/counters.h"
+#include "collect/perf/streams.h"
 #include "collect/period.h"
 #include "collect/record/perf_registers.h"
 
@@ -31,7 +33,7 @@ enum {
 
 static int open_event(const struct perf_event_attr *attr, pid_t tid, int cpu)
 {
-    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return tine_perf_open(attr, tid, cpu, -1);
 }
 
 static struct perf_event_attr plain_event(uint64_t config)
@@ -117,8 +119,8 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     *sampler = plain_event(PERF_COUNT_SW_CPU_CLOCK);
     sampler->sample_period =
         tine_period_choose(plan->interval ? plan->interval : TINE_MILLISECOND, tine_hash_seed);
-    sampler->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                           PERF_SAMPLE_REGS_USER;
+    sampler->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                           PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER;
     sampler->sample_regs_user = tine_perf_register_mask(TINE_MACHINE_ARCH);
     sampler->exclude_kernel =
         tine_perf_probe(TINE_PERF_KERNEL | (is_wide ? TINE_PERF_CPU_WIDE : 0)) != 0;
@@ -265,8 +267,9 @@ static tine_error *size_rings(const tine_job *job, tine_perf_events *events)
                       ? TINE_MIN((plan->stack_size + 7) & ~7u, (unsigned)LARGEST_COPY)
                       : LARGEST_COPY;
     events->ring_size = LARGEST_CHANGE_RING;
+    size_t load = events->has_timer + tine_perf_counters_load(events->counters);
     while (events->ring_size <
-               TINE_MIN(room_for(events, copy, WANTED_SLACK), (size_t)LARGEST_RING) &&
+               TINE_MIN(room_for(events, copy, WANTED_SLACK) * load, (size_t)LARGEST_RING) &&
            events->ring_size * 2 * job->sampled_cpus.count <= ALL_RINGS_LIMIT)
         events->ring_size *= 2;
     events->switch_ring_size = LARGEST_SWITCH_RING;
@@ -316,7 +319,7 @@ static int add_events(tine_perf_events *events, pid_t tid)
     for (size_t i = 0; i < events->cpus.count && !errnum; i++) {
         const tine_perf_cpu *cpu = &events->cpus.items[i];
         errnum = add_event(&events->watcher, tid, cpu, &cpu->changes, &events->watchers);
-        if (!errnum)
+        if (!errnum && events->has_timer)
             errnum = add_event(&events->sampler, tid, cpu, &cpu->samples, &events->samplers);
         if (!errnum)
             errnum = add_event(&events->switcher, tid, cpu, &cpu->switches, &events->switchers);
@@ -335,7 +338,9 @@ static tine_error *explain(const tine_perf_events *events, int errnum, uint32_t 
     getrlimit(RLIMIT_NOFILE, &limit);
     if (errnum == EMFILE) {
         size_t kinds = 2 + (size_t)events->switcher.context_switch + events->has_wait_stacks;
-        size_t needed = (threads + 1) * events->cpus.count * kinds + OTHER_DESCRIPTORS;
+        size_t each = (events->is_cpu_wide ? 0 : events->cpus.count * kinds) +
+                      tine_perf_counters_descriptors(events->counters);
+        size_t needed = threads * each + events->cpus.count * kinds + OTHER_DESCRIPTORS;
         tine_error *err =
             tine_error_new(TINE_LIMIT,
                            "perf_event needs about %zu descriptors for %zu threads on %zu CPUs, "
@@ -349,7 +354,7 @@ static tine_error *explain(const tine_perf_events *events, int errnum, uint32_t 
     return tine_refusal_of_perf(&rules, &refusal);
 }
 
-tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
+tine_error *tine_perf_events_open(tine_job *job, tine_perf_events *out)
 {
     TINE_EACH (number, &job->cpus)
         TINE_PUSH(&out->cpus, (tine_perf_cpu){.number = *number});
@@ -357,6 +362,9 @@ tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
     if (err)
         return err;
     describe_events(job, out);
+    if ((err = tine_perf_counters_prepare(job, &out->sampler, &out->counters)))
+        return err;
+    out->has_timer = !job->plan->skips_timer || !tine_perf_counters_load(out->counters);
     if (job->plan->waits)
         describe_wait_events(job, out);
     if ((err = size_rings(job, out)))
@@ -365,6 +373,7 @@ tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out)
     TINE_EACH (cpu, &out->cpus)
         if (!errnum && out->has_wakers)
             errnum = add_event(&out->waker, -1, cpu, &cpu->wait_stacks, &out->stackers);
+    errnum = errnum ? errnum : tine_perf_counters_open(out->counters, out);
     return errnum ? explain(out, errnum, 0, 0) : NULL;
 }
 
@@ -375,7 +384,7 @@ tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
     enum {
         MOST_PASSES = 4
     };
-    bool found_more = true;
+    bool found_more = !events->is_cpu_wide;
     for (size_t pass = 0; pass < MOST_PASSES && found_more; pass++) {
         TINE_AUTO_VEC tine_id_list tids = {0};
         tine_proc_threads(pid, &tids);
@@ -389,7 +398,9 @@ tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid)
         }
         found_more = events->attached.count > before;
     }
-    return NULL;
+    size_t threads;
+    int errnum = tine_perf_counters_attach(events->counters, events, pid, &threads);
+    return errnum ? explain(events, errnum, pid, threads) : NULL;
 }
 
 static void enable(const tine_perf_events *events, const tine_descriptors *which, bool is_enabled)
@@ -462,6 +473,7 @@ void tine_perf_events_release(tine_perf_events *events)
     for (size_t i = 0; i < events->pins.capacity; i++)
         if (events->pins.slots[i].value)
             close((int)events->pins.slots[i].value - 1);
+    tine_perf_counters_free(events->counters);
     unmap_rings(events);
     tine_error_free(events->why_no_wakers);
     TINE_RELEASE(&events->cpus);

@@ -12,6 +12,7 @@
 #include "collect/perf/tracepoints.h"
 
 typedef TINE_VEC(int) tine_descriptors;
+typedef struct tine_perf_counters tine_perf_counters;
 
 typedef struct {
     uint32_t number;
@@ -24,7 +25,8 @@ typedef struct {
 typedef struct {
     struct perf_event_attr sampler, watcher;
     struct perf_event_attr switcher, stacker, waker;
-    bool has_wait_stacks, has_wakers;
+    bool has_timer, has_wait_stacks, has_wakers;
+    tine_perf_counters *counters; // The events that the plan names.
     tine_tracepoints tracepoints;
     tine_error
         *why_no_wakers; // NULL unless they were wanted and privilege was not all that lacked.
@@ -40,11 +42,11 @@ typedef struct {
 } tine_perf_events;
 
 // Finds out what the kernel allows, and maps the rings. Release `out` after an error too.
-tine_error *tine_perf_events_open(const tine_job *job, tine_perf_events *out);
+tine_error *tine_perf_events_open(tine_job *job, tine_perf_events *out);
 void tine_perf_events_release(tine_perf_events *events);
 
-// Puts events on every thread of a process, which what it starts inherits. For events that are not
-// CPU-wide. A process that has ended is no error.
+// Puts the events that are not CPU-wide on every thread of a process, and what it starts inherits
+// them. A process that has ended is no error.
 tine_error *tine_perf_events_attach(tine_perf_events *events, uint32_t pid);
 
 void tine_perf_events_enable(tine_perf_events *events, bool is_enabled);

@@ -1,5 +1,6 @@
 // The perf_event back end: the kernel copies registers and stack, and our threads unwind them.
 #include "collect/linux/refusal.h"
+#include "collect/perf/counters.h"
 #include "collect/perf/drain.h"
 #include "collect/perf/switches.h"
 
@@ -29,6 +30,8 @@ static void close_sampler(tine_sampler *sampler)
     perf_sampler *perf = (perf_sampler *)sampler;
     tine_perf_events_enable(&perf->events, false);
     uint64_t reported = 0, lost = tine_perf_events_lost(&perf->events, &perf->events.samplers);
+    if (perf->events.counters)
+        lost += tine_perf_counters_stop(perf->events.counters);
     if (perf->switches)
         tine_switches_stop(perf->switches);
     TINE_EACH (drain, &perf->drains)
@@ -58,11 +61,10 @@ static tine_error *attach_all(perf_sampler *perf)
 {
     const tine_target *target = &perf->job->target;
     if (target->kind == TINE_TARGET_LAUNCH)
-        return perf->events.is_cpu_wide ? NULL
-                                        : tine_perf_events_attach(&perf->events, target->pid);
+        return tine_perf_events_attach(&perf->events, target->pid);
     tine_error *err = target->kind == TINE_TARGET_PID ? check_access(perf->job) : NULL;
     tine_target_list(target, &perf->first_processes);
-    for (size_t i = 0; i < perf->first_processes.count && !err && !perf->events.is_cpu_wide; i++) {
+    for (size_t i = 0; i < perf->first_processes.count && !err; i++) {
         err = tine_perf_events_attach(&perf->events, perf->first_processes.items[i]);
         // Another user's process further down is left out, and its time shows as unsampled.
         if (err && err->code == TINE_DENIED && perf->events.samplers.count)
@@ -103,7 +105,11 @@ static void describe(perf_sampler *perf)
 {
     const tine_perf_events *events = &perf->events;
     tine_buffer *text = &perf->description;
-    tine_buffer_printf(text, "a timer %s", events->is_cpu_wide ? "on each CPU" : "in each thread");
+    if (events->has_timer)
+        tine_buffer_printf(text, "a timer %s",
+                           events->is_cpu_wide ? "on each CPU" : "in each thread");
+    else
+        tine_buffer_puts(text, "the events that were named");
     if (events->sampler.exclude_kernel)
         tine_buffer_puts(text, ", user code only; root or CAP_PERFMON would add kernel stacks and "
                                "threads that live for less than one interval");
@@ -114,6 +120,11 @@ static void describe(perf_sampler *perf)
     perf->sampler = (tine_sampler){!events->sampler.exclude_kernel, events->is_cpu_wide,
                                    tine_buffer_string(text), false};
 
+    const tine_error *refusal_of_cycles = tine_perf_counters_refusal(events->counters);
+    if (perf->job->plan->wants_hardware && refusal_of_cycles)
+        tine_progress_notice(perf->job->progress,
+                             "warning: sampling-mode=hw: %s, so tine samples on a timer",
+                             refusal_of_cycles->cause);
     size_t copy = events->sampler.sample_stack_user >> 10;
     if (events->is_short_of_memory) {
         TINE_AUTO_FREE char *note = tine_format("locked memory allows only %zu KB of samples for "
@@ -149,8 +160,12 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
         return err;
     }
     describe(perf);
-    perf->event = tine_writer_event(job->writer, &(tine_event){"cpu-clock", TINE_UNIT_NANOSECONDS,
-                                                               perf->events.sampler.sample_period});
+    if (perf->events.has_timer)
+        perf->event =
+            tine_writer_event(job->writer, &(tine_event){"cpu-clock", TINE_UNIT_NANOSECONDS,
+                                                         perf->events.sampler.sample_period});
+    tine_event_id first_named = tine_perf_counters_declare(perf->events.counters);
+    perf->event = perf->events.has_timer ? perf->event : first_named;
     TINE_EACH (pid, &perf->first_processes)
         tine_changes_adopt(&perf->changes, 0, *pid);
     *out = &perf->sampler;
@@ -171,11 +186,14 @@ static tine_error *start_sampler(tine_sampler *sampler)
     size_t cpus = perf->events.cpus.count, drains = count_drains(perf);
     if (!perf->events.sampler.enable_on_exec && !tine_schedule_is_paused(&perf->job->schedule, 0))
         tine_perf_events_enable(&perf->events, true);
+    tine_error *err = tine_perf_counters_start(perf->events.counters);
+    if (err)
+        return err;
     for (size_t i = 0; i < drains; i++) {
         size_t first = i * cpus / drains, end = (i + 1) * cpus / drains;
         tine_drain *drain = NULL;
-        tine_error *err = tine_drain_start(&perf->changes, perf->event,
-                                           perf->events.cpus.items + first, end - first, &drain);
+        err = tine_drain_start(&perf->changes, perf->event, perf->events.cpus.items + first,
+                               end - first, &drain);
         if (err)
             return err;
         TINE_PUSH(&perf->drains, drain);
@@ -185,7 +203,9 @@ static tine_error *start_sampler(tine_sampler *sampler)
 
 static void pause_sampler(tine_sampler *sampler, bool is_paused)
 {
-    tine_perf_events_enable(&((perf_sampler *)sampler)->events, !is_paused);
+    tine_perf_events *events = &((perf_sampler *)sampler)->events;
+    tine_perf_events_enable(events, !is_paused);
+    tine_perf_counters_enable(events->counters, !is_paused);
 }
 
 static void tend(tine_sampler *sampler, tine_id_list *following)
@@ -197,6 +217,7 @@ static void tend(tine_sampler *sampler, tine_id_list *following)
     if (tine_target_is_group(&perf->job->target))
         tine_target_list(&perf->job->target, &members);
     tine_changes_apply(changes);
+    tine_perf_counters_record(perf->events.counters);
     uint64_t drained = perf->switches ? tine_switches_progress(perf->switches) : UINT64_MAX;
     TINE_EACH (drain, &perf->drains)
         drained = TINE_MIN(drained, tine_drain_progress(*drain));
@@ -205,8 +226,7 @@ static void tend(tine_sampler *sampler, tine_id_list *following)
     TINE_EACH (pid, &members) {
         if (tine_tasks_process(changes->tasks, *pid))
             continue;
-        if (!perf->events.is_cpu_wide)
-            tine_error_free(tine_perf_events_attach(&perf->events, *pid));
+        tine_error_free(tine_perf_events_attach(&perf->events, *pid));
         tine_changes_adopt(changes, drained, *pid);
     }
     if (drained > AFTERLIFE)
