@@ -39,6 +39,10 @@ foreach(folder base trace pmu unwind binary collect profile analysis report view
   add_subdirectory(src/${folder})
 endforeach()
 
+if(NOT CMAKE_CROSSCOMPILING AND NOT TINE_FUZZ)
+  add_subdirectory(packaging)
+endif()
+
 if(TINE_TESTS OR TINE_FUZZ)
   enable_testing()
   add_subdirectory(tests)

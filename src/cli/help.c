@@ -71,11 +71,16 @@ static void append_knob_term(tine_buffer *to, const tine_parameter *row)
     append_values(to, row);
 }
 
-static void append_rows(tine_buffer *to, const tine_parameter *row,
+bool tine_help_lists(const tine_parameter *row)
+{
+    return !row->needless && !row->refusal;
+}
+
+static void append_rows(tine_buffer *to, const tine_parameter *row, tine_help_layout *layout,
                         void (*append_term)(tine_buffer *, const tine_parameter *))
 {
     for (; row->name; row++) {
-        if (row->needless || row->refusal)
+        if (!tine_help_lists(row))
             continue;
         TINE_AUTO_BUFFER term = {0};
         TINE_AUTO_BUFFER meaning = {0};
@@ -83,18 +88,37 @@ static void append_rows(tine_buffer *to, const tine_parameter *row,
         tine_buffer_puts(&meaning, row->help);
         if (row->fallback)
             tine_buffer_printf(&meaning, " (default: %s)", row->fallback);
-        tine_help_entry(to, tine_buffer_string(&term), tine_buffer_string(&meaning));
+        layout(to, tine_buffer_string(&term), tine_buffer_string(&meaning));
     }
 }
 
-void tine_help_options(tine_buffer *to, const tine_parameter *table)
+void tine_help_each_option(tine_buffer *to, const tine_parameter *table, tine_help_layout *layout)
 {
-    append_rows(to, table, append_option_term);
+    append_rows(to, table, layout, append_option_term);
+}
+
+void tine_help_each_knob(tine_buffer *to, const tine_parameter *table, tine_help_layout *layout)
+{
+    append_rows(to, table, layout, append_knob_term);
 }
 
 void tine_help_knobs(tine_buffer *to, const tine_parameter *table)
 {
-    append_rows(to, table, append_knob_term);
+    tine_help_each_knob(to, table, tine_help_entry);
+}
+
+char *tine_help_usage(const tine_command *command)
+{
+    return tine_format("tine %s%s%s [OPTIONS]%s", command->name, command->operands ? " " : "",
+                       command->operands ? command->operands : "",
+                       command->collects ? " [[--] PROGRAM [ARGUMENTS]]" : "");
+}
+
+char *tine_help_sentence(const char *phrase)
+{
+    char *sentence = tine_format("%s.", phrase);
+    sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    return sentence;
 }
 
 void tine_help_overview(tine_buffer *to)
@@ -112,11 +136,9 @@ void tine_help_overview(tine_buffer *to)
 
 tine_error *tine_help_command(tine_buffer *to, const tine_command *command, const char *subject)
 {
-    tine_buffer_printf(to, "Usage: tine %s%s%s [OPTIONS]%s\n", command->name,
-                       command->operands ? " " : "", command->operands ? command->operands : "",
-                       command->collects ? " [[--] PROGRAM [ARGUMENTS]]" : "");
-    TINE_AUTO_FREE char *sentence = tine_format("%s.", command->summary);
-    sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    TINE_AUTO_FREE char *usage = tine_help_usage(command);
+    TINE_AUTO_FREE char *sentence = tine_help_sentence(command->summary);
+    tine_buffer_printf(to, "Usage: %s\n", usage);
     tine_help_paragraph(to, sentence);
     if (command->explain) {
         tine_buffer_puts(to, "\n");
@@ -126,7 +148,7 @@ tine_error *tine_help_command(tine_buffer *to, const tine_command *command, cons
     }
     tine_buffer_puts(to, "\nOptions:\n");
     for (const tine_parameter *const *table = command->options; table && *table; table++)
-        tine_help_options(to, *table);
-    tine_help_options(to, tine_common_options);
+        tine_help_each_option(to, *table, tine_help_entry);
+    tine_help_each_option(to, tine_common_options, tine_help_entry);
     return NULL;
 }

@@ -72,7 +72,7 @@ enum {
     BIN_COUNT
 };
 
-static const tine_parameter knobs[] = {
+const tine_parameter tine_report_knobs[] = {
     [SHOW_ISSUES] = {.name = "show-issues",
                      .help = "give advice in the summary",
                      .fallback = "true"},
@@ -90,7 +90,7 @@ static const tine_parameter knobs[] = {
 void tine_cli_explain_report_knobs(tine_buffer *to)
 {
     tine_help_paragraph(to, "Report knobs:");
-    tine_help_knobs(to, knobs);
+    tine_help_knobs(to, tine_report_knobs);
 }
 
 static tine_error *read_knob(const char *text, tine_report_request *request)
@@ -98,16 +98,16 @@ static tine_error *read_knob(const char *text, tine_report_request *request)
     size_t size = strcspn(text, "=");
     TINE_AUTO_FREE char *name = tine_copy_bytes(text, size);
     TINE_AUTO_VEC tine_choices names = {0};
-    for (const tine_parameter *knob = knobs; knob->name; knob++) {
+    for (const tine_parameter *knob = tine_report_knobs; knob->name; knob++) {
         TINE_PUSH(&names, knob->name);
         if (strcasecmp(knob->name, name) != 0)
             continue;
         tine_value value;
         tine_error *err =
             tine_parameter_parse(knob, knob->name, text[size] ? text + size + 1 : "true", &value);
-        if (!err && knob == &knobs[SHOW_ISSUES])
+        if (!err && knob == &tine_report_knobs[SHOW_ISSUES])
             request->hides_issues = !value.integer;
-        else if (!err && knob == &knobs[BIN_COUNT])
+        else if (!err && knob == &tine_report_knobs[BIN_COUNT])
             request->bin_count = (size_t)value.integer;
         else if (!err)
             request->uses_crlf = value.integer;

@@ -6,7 +6,7 @@
 #include "cli/groups.h"
 #include "report/report.h"
 
-extern const tine_parameter tine_table_options[];
+extern const tine_parameter tine_table_options[], tine_report_knobs[];
 
 // Fills a zeroed request from those, the filters and the modes. The request writes to `output`,
 // which is zeroed: pass a `to` of NULL, and end with tine_cli_finish_report().

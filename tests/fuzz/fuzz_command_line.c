@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "cli/collection.h"
+#include "cli/completion.h"
 #include "cli/help.h"
 #include "cli/option_file.h"
 #include "cli/parser.h"
@@ -28,6 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     TINE_AUTO_BUFFER help = {0};
     TINE_AUTO(tine_error)
     err = tine_option_file_parse((tine_bytes){data, size}, &cli.arena, &words);
+    if (!err && words.count)
+        tine_complete(&words, &help);
     if (!err)
         err = tine_cli_parse(&cli, words.count, words.items);
     if (!err && cli.command->options == tine_collection_options)

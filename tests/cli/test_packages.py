@@ -1,0 +1,81 @@
+"""tine, installed outside the checkout in each way that it ships, does its main job."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import NOBODY, ROOT, Tine, need
+
+
+def run(*command, **options):
+    done = subprocess.run(command, text=True, capture_output=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def packages(stage):
+    need("dpkg-deb", "patchelf")
+    deb, tarball = sorted(run(ROOT / "scripts" / "package", stage / "packages").splitlines(),
+                          key=lambda path: not path.endswith(".deb"))
+    return {"deb": deb, "tarball": tarball}
+
+
+def from_deb(packages, folder):
+    run("dpkg-deb", "--extract", packages["deb"], folder / "root")
+    depends = run("dpkg-deb", "--field", packages["deb"], "Depends")
+    assert "libdw1" in depends
+    (folder / "control").write_text(f"Source: tine\nBuild-Depends: {depends}")
+    run("dpkg-checkbuilddeps", "-I", folder / "control")
+    return folder / "root" / "usr"
+
+
+def from_tarball(packages, folder):
+    tree = folder / "moved, with spaces"
+    tree.mkdir()
+    run("tar", "-xf", packages["tarball"], "--strip-components=1", "-C", tree)
+    loaded = run("ldd", tree / "bin" / "tine", tree / "lib/tine/libraries/libmicrohttpd.so.12")
+    outside = {line.split()[0].split(".")[0] for line in loaded.splitlines()
+               if "=>" in line and str(tree) not in line}
+    assert outside <= {"libc", "libm", "libgcc_s", "libstdc++"}
+    assert "GNU" in (tree / "share/doc/tine/licences/libdw1.txt").read_text()
+    return tree
+
+
+def from_git(packages, folder):
+    need("git", "ninja")
+    if not (ROOT / ".git").exists():
+        pytest.skip("this source tree is not a git checkout")
+    clone = folder / "clone"
+    run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
+    # Without optimisation, which would triple the time.
+    run("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja")
+    run("cmake", "--build", clone / "build")
+    run("cmake", "--install", clone / "build", "--prefix", folder / "prefix")
+    shutil.rmtree(clone)
+    return folder / "prefix"
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("install", [from_deb, from_tarball, from_git])
+def test_an_installed_tine_profiles_its_own_samples(packages, folder, install):
+    tree = install(packages, folder)
+    tine = Tine(tree / "bin" / "tine", folder, NOBODY if os.geteuid() == 0 else None)
+    samples = tree / "lib" / "tine" / "samples"
+
+    tine.collect("--", samples / "matrix", "naive", "512")
+    assert tine.rows("hotspots")[0]["Function"] == "row_times_column"
+    source = tine.run("report", "hotspots", "-source-object", "function=multiply_naive",
+                      "-source-search-dir", samples / "source").stdout
+    assert "for (" in source
+
+    # This fails unless the agent is found.
+    tine.run("collect", "threading", "-knob", "analyze-openmp=true", "--", "true")
+
+    assert list(tree.glob("share/man/man1/tine.1*")) and list(tree.glob("share/zsh/*/_tine"))
+    assert (tree / "share/doc/tine/docs/tutorial.md").exists()
+    if install is not from_git:
+        assert "MIT" in (tree / "share/doc/tine/licences/node-react.txt").read_text().replace(
+            "Expat", "MIT")
