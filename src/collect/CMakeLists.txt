@@ -1,3 +1,3 @@
 tine_library(elf HEADERS libelf.h gelf.h elf.h LIBRARY elf)
-tine_folder(collect LINUX linux record perf suspend waits agents agents/linux
-            USES tine_unwind tine_pmu LINUX_USES ext::elf ${CMAKE_DL_LIBS})
+tine_folder(collect ALSO etw LINUX linux record perf suspend waits agents agents/linux
+            USES tine_binary tine_pmu LINUX_USES ext::elf ${CMAKE_DL_LIBS})

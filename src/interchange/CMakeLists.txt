@@ -1,2 +1,2 @@
 tine_library(sqlite HEADERS sqlite3.h LIBRARY sqlite3)
-tine_folder(interchange ALSO export import LINUX perf USES tine_view ext::sqlite)
+tine_folder(interchange ALSO etl export import LINUX perf USES tine_view ext::sqlite)

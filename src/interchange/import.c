@@ -7,9 +7,9 @@
 #include <strings.h>
 
 #ifdef __linux__
-#define FORMATS(ROW) ROW(perf) ROW(pprof) ROW(folded)
+#define FORMATS(ROW) ROW(perf) ROW(etl) ROW(pprof) ROW(folded)
 #else
-#define FORMATS(ROW) ROW(pprof) ROW(folded)
+#define FORMATS(ROW) ROW(etl) ROW(pprof) ROW(folded)
 #endif
 #define DECLARE(id) extern const tine_importer tine_importer_##id;
 #define ADDRESS(id) &tine_importer_##id,
