@@ -46,11 +46,12 @@ static tine_error *read_code(tine_result_files *files, const tine_trace *trace, 
     TINE_SORT(&module->addresses, by_value);
     tine_loop_table_make(binary, trace->modules.items[id.index].arch, module->addresses.items,
                          module->addresses.count, SIZE_MAX, &module->made);
+    tine_loop_table_release(&module->table);
     tine_loop_table_read(tine_buffer_bytes(&module->made), &module->table);
     return NULL;
 }
 
-tine_result_loops *tine_result_loops_load(const tine_result *result, tine_progress *progress)
+static tine_result_loops *load(const tine_result *result, bool needs_mixes, tine_progress *progress)
 {
     const tine_trace *trace = result->trace;
     tine_result_loops *loops = TINE_NEW(tine_result_loops);
@@ -71,14 +72,14 @@ tine_result_loops *tine_result_loops_load(const tine_result *result, tine_progre
             continue;
         with_code++;
         tine_bytes stored = tine_buffer_bytes(&result->symbols->modules.items[id.index].loops);
-        TINE_AUTO(tine_error)
-        lack = tine_loop_table_read(stored, &module->table) ? NULL
-                                                            : read_code(files, trace, id, module);
+        bool is_stored = tine_loop_table_read(stored, &module->table) &&
+                         (module->table.has_mixes || !needs_mixes);
+        TINE_AUTO(tine_error) lack = is_stored ? NULL : read_code(files, trace, id, module);
         if (lack && ++lacking <= NOTICE_LIMIT)
             tine_progress_notice(progress,
-                                 "%s, so its loops are not shown; name a folder that holds that "
+                                 "%s, so its %s are not shown; name a folder that holds that "
                                  "build: tine finalize -r %s -search-dir DIR",
-                                 lack->cause, dir);
+                                 lack->cause, needs_mixes ? "instructions" : "loops", dir);
         module->functions = tine_alloc(module->table.loops.count, sizeof *module->functions);
     }
     if (lacking > NOTICE_LIMIT)
@@ -87,6 +88,16 @@ tine_result_loops *tine_result_loops_load(const tine_result *result, tine_progre
         tine_progress_notice(progress, "no loops are shown: they are found in programs and "
                                        "libraries, and this result refers to the code of none");
     return loops;
+}
+
+tine_result_loops *tine_result_loops_load(const tine_result *result, tine_progress *progress)
+{
+    return load(result, false, progress);
+}
+
+tine_result_loops *tine_result_loops_load_mixes(const tine_result *result, tine_progress *progress)
+{
+    return load(result, true, progress);
 }
 
 void tine_result_loops_free(tine_result_loops *loops)
@@ -151,4 +162,11 @@ size_t tine_result_loops_at(tine_result_loops *loops, tine_frame_id frame, bool 
         to[i] = (tine_frame_loop){module->functions[index], loop->level};
     }
     return count;
+}
+
+const tine_mix *tine_result_loops_mix(const tine_result_loops *loops, tine_frame_id frame)
+{
+    tine_module_id module = loops->result->trace->frames.items[frame.index].module;
+    return tine_loop_table_mix(&loops->modules[module.index].table,
+                               address_of(loops->result, frame.index));
 }

@@ -13,6 +13,7 @@
     ROW(timeline) \
     ROW(affinity) \
     ROW(openmp) \
+    ROW(vectorization) \
     ROW(ranks) \
     ROW(imbalance) \
     ROW(hw_events) \

@@ -25,6 +25,8 @@ static void read_code(enum tine_arch arch, tine_bytes bytes)
         if ((loop.outer && loop.outer <= i + 1) || graph.blocks.items[loop.header].loop != i + 1)
             abort();
     }
+    for (uint32_t i = 0; i < graph.blocks.count; i++)
+        tine_mix_of_block(&routine, &graph, i);
     if (covered != bytes.size)
         abort();
     TINE_AUTO_MARKER marker = {.arch = arch};
@@ -41,6 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tine_loop_table_read((tine_bytes){data, size}, &table);
     if (tine_loop_table_find(&table, size) > table.loops.count)
         abort();
+    tine_loop_table_mix(&table, size);
     tine_loop_table_release(&table);
     return 0;
 }

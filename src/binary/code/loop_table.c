@@ -18,9 +18,9 @@ typedef struct {
 
 typedef struct {
     tine_binary *binary;
-    tine_buffer loops, ranges;
+    tine_buffer loops, ranges, mixes;
     uint32_t loop_count, last_loop;
-    uint64_t last_address;
+    uint64_t last_address, last_mixed;
 } maker;
 
 // The outermost frames of an inline chain, outermost first.
@@ -195,11 +195,39 @@ static void put_range(maker *m, tine_loop_range range)
     m->last_loop = range.loop;
 }
 
+static void put_mix(maker *m, const tine_mix_range *run)
+{
+    tine_buffer_varint(&m->mixes, run->range.first - m->last_mixed);
+    tine_buffer_varint(&m->mixes, run->range.last - run->range.first);
+    tine_mix_put(&m->mixes, &run->mix);
+    m->last_mixed = run->range.last;
+}
+
+static void add_mixes(maker *m, const tine_routine *routine, const tine_flow_graph *graph,
+                      const uint64_t *addresses, size_t count)
+{
+    tine_mix_range run = {0};
+    for (size_t i = 0, last_block = SIZE_MAX; i < count; i++) {
+        uint32_t block = tine_flow_graph_step(graph, addresses[i])->block;
+        tine_mix mix = block == last_block ? run.mix : tine_mix_of_block(routine, graph, block);
+        if (memcmp(&mix, &run.mix, sizeof mix) != 0) {
+            if (i)
+                put_mix(m, &run);
+            run = (tine_mix_range){{.first = addresses[i]}, mix};
+        }
+        run.range.last = addresses[i];
+        last_block = block;
+    }
+    put_mix(m, &run);
+}
+
 static void add_routine(maker *m, const tine_routine *routine, const uint64_t *addresses,
                         size_t count)
 {
     TINE_AUTO_FLOW_GRAPH graph = {0};
     tine_flow_graph_build(routine, &graph);
+    if (graph.steps.count)
+        add_mixes(m, routine, &graph, addresses, count);
     if (!graph.loops.count)
         return;
     TINE_AUTO_FREE uint32_t *shown = tine_alloc(graph.loops.count + 1, sizeof *shown);
@@ -250,6 +278,11 @@ void tine_loop_table_make(tine_binary *binary, enum tine_arch arch, const uint64
     tine_buffer_varint(to, m.loop_count);
     tine_buffer_append(to, m.loops.items, m.loops.count);
     tine_buffer_append(to, m.ranges.items, m.ranges.count);
+    // A range of no loop ends the ranges.
+    tine_buffer_le(to, 0, 2);
+    tine_buffer_zigzag(to, -(uint64_t)m.last_loop);
+    tine_buffer_append(to, m.mixes.items, m.mixes.count);
+    TINE_RELEASE(&m.mixes);
     TINE_RELEASE(&m.loops);
     TINE_RELEASE(&m.ranges);
 }
@@ -264,7 +297,15 @@ bool tine_loop_table_read(tine_bytes bytes, tine_loop_table *table)
         range.last = range.first + tine_cursor_varint(&c);
         range.loop += (uint32_t)tine_cursor_zigzag(&c);
         c.failed |= range.loop > table->loops.count;
+        if ((table->has_mixes = !range.loop))
+            break;
         TINE_PUSH(&table->ranges, range);
+    }
+    for (tine_mix_range run = {0}; tine_cursor_left(&c);) {
+        run.range.first = run.range.last + tine_cursor_varint(&c);
+        run.range.last = run.range.first + tine_cursor_varint(&c);
+        run.mix = tine_mix_get(&c);
+        TINE_PUSH(&table->mixes, run);
     }
     if (c.failed)
         tine_loop_table_release(table);
@@ -275,6 +316,8 @@ void tine_loop_table_release(tine_loop_table *table)
 {
     TINE_RELEASE(&table->loops);
     TINE_RELEASE(&table->ranges);
+    TINE_RELEASE(&table->mixes);
+    table->has_mixes = false;
 }
 
 static int by_range(const void *key, const void *item)
@@ -291,4 +334,13 @@ uint32_t tine_loop_table_find(const tine_loop_table *table, uint64_t address)
     const tine_loop_range *range =
         bsearch(&address, table->ranges.items, table->ranges.count, sizeof *range, by_range);
     return range ? range->loop : 0;
+}
+
+const tine_mix *tine_loop_table_mix(const tine_loop_table *table, uint64_t address)
+{
+    if (!table->mixes.count)
+        return NULL;
+    const tine_mix_range *run =
+        bsearch(&address, table->mixes.items, table->mixes.count, sizeof *run, by_range);
+    return run ? &run->mix : NULL;
 }

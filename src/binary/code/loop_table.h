@@ -1,9 +1,9 @@
-// The loops around the addresses that samples hit in one module, and where each is in the source.
+// The loops around the addresses that samples hit in one module, where each is in the source, and
+// the mix of instructions in the blocks that were hit.
 #ifndef TINE_BINARY_CODE_LOOP_TABLE_H
 #define TINE_BINARY_CODE_LOOP_TABLE_H
 
-#include "base/buffer.h"
-#include "binary/code/flow.h"
+#include "binary/code/mix.h"
 
 // Loops nested deeper count as part of the one at this depth.
 enum {
@@ -24,10 +24,17 @@ typedef struct {
     uint32_t loop;
 } tine_loop_range;
 
+typedef struct {
+    tine_loop_range range; // Its `loop` is not used.
+    tine_mix mix;
+} tine_mix_range;
+
 // Borrows its text from the bytes that it was read from. A zeroed one is empty.
 typedef struct {
     TINE_VEC(tine_source_loop) loops;
     TINE_VEC(tine_loop_range) ranges;
+    TINE_VEC(tine_mix_range) mixes;
+    bool has_mixes; // Early results lack them.
 } tine_loop_table;
 
 // Appends the table for `addresses`, which rise, to the empty `to`. Appends nothing if their
@@ -41,5 +48,7 @@ void tine_loop_table_release(tine_loop_table *table);
 
 // The innermost loop around one of the addresses, counting from 1; else 0.
 uint32_t tine_loop_table_find(const tine_loop_table *table, uint64_t address);
+// Of the block of one of the addresses; NULL if its code was not read.
+const tine_mix *tine_loop_table_mix(const tine_loop_table *table, uint64_t address);
 
 #endif

@@ -96,6 +96,95 @@ uint64_t tine_x86_reference(const tine_routine *routine, const tine_step *step)
     return 0;
 }
 
+static enum tine_instruction_set set_of(ZydisISAExt extension)
+{
+    static const struct {
+        ZydisISAExt extension;
+        enum tine_instruction_set set;
+    } sets[] = {
+        {ZYDIS_ISA_EXT_MMX, TINE_SET_MMX},           {ZYDIS_ISA_EXT_SSE, TINE_SET_SSE},
+        {ZYDIS_ISA_EXT_SSE2, TINE_SET_SSE2},         {ZYDIS_ISA_EXT_SSE3, TINE_SET_SSE3},
+        {ZYDIS_ISA_EXT_SSSE3, TINE_SET_SSSE3},       {ZYDIS_ISA_EXT_SSE4, TINE_SET_SSE4},
+        {ZYDIS_ISA_EXT_AVX, TINE_SET_AVX},           {ZYDIS_ISA_EXT_AVX2, TINE_SET_AVX2},
+        {ZYDIS_ISA_EXT_AVX2GATHER, TINE_SET_AVX2},   {ZYDIS_ISA_EXT_FMA, TINE_SET_FMA},
+        {ZYDIS_ISA_EXT_AVX512EVEX, TINE_SET_AVX512}, {ZYDIS_ISA_EXT_AMX_TILE, TINE_SET_AMX},
+        {ZYDIS_ISA_EXT_AMX_INT8, TINE_SET_AMX},      {ZYDIS_ISA_EXT_AMX_BF16, TINE_SET_AMX},
+    };
+    for (size_t i = 0; i < TINE_COUNT(sets); i++)
+        if (sets[i].extension == extension)
+            return sets[i].set;
+    return TINE_SET_OTHER;
+}
+
+static bool starts_with_any(const char *text, const char *const *stems)
+{
+    while (*stems && !tine_text_starts_with(text, *stems))
+        stems++;
+    return *stems;
+}
+
+// `name` has no leading v. The d of pminsd and its kin is that of a doubleword.
+static bool is_scalar_form(const char *name)
+{
+    static const char *const endings[] = {"ss", "sd", "sh"}, *const sources[] = {"ss2", "sd2",
+                                                                                 "sh2"};
+    bool is_scalar = false;
+    for (size_t i = 0; i < TINE_COUNT(endings); i++)
+        is_scalar |= tine_text_ends_with(name, endings[i]) || strstr(name, sources[i]);
+    return is_scalar && *name != 'p' && !tine_text_starts_with(name, "broadcast");
+}
+
+static enum tine_width width_of(ZydisRegister name)
+{
+    switch (ZydisRegisterGetClass(name)) {
+    case ZYDIS_REGCLASS_MMX:
+    case ZYDIS_REGCLASS_XMM:
+        return TINE_WIDTH_128;
+    case ZYDIS_REGCLASS_YMM:
+        return TINE_WIDTH_256;
+    case ZYDIS_REGCLASS_ZMM:
+    case ZYDIS_REGCLASS_TMM: // By its rows.
+        return TINE_WIDTH_512;
+    default:
+        return TINE_WIDTH_SCALAR;
+    }
+}
+
+void tine_x86_count(const tine_routine *routine, const tine_step *step, tine_mix *mix)
+{
+    static const char *const helpers[] = {
+        "mov",  "and",   "or",       "xor",   "pand",  "por",    "pxor",    "unpck",
+        "shuf", "blend", "pternlog", "pinsr", "pextr", "insert", "extract", NULL};
+    decoded d;
+    if (!decode(routine, step->address, true, &d) || d.instruction.mnemonic == ZYDIS_MNEMONIC_NOP ||
+        d.instruction.meta.category == ZYDIS_CATEGORY_PREFETCH)
+        return;
+    enum tine_width width = TINE_WIDTH_SCALAR;
+    const ZydisDecodedOperand *memory = NULL;
+    for (const ZydisDecodedOperand *each = d.operands;
+         each < d.operands + d.instruction.operand_count_visible; each++) {
+        if (each->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            width = TINE_MAX(width, width_of(each->reg.value));
+        else if (each->type == ZYDIS_OPERAND_TYPE_MEMORY && each->mem.type != ZYDIS_MEMOP_TYPE_AGEN)
+            memory = each;
+    }
+    if (width == TINE_WIDTH_SCALAR) {
+        if (d.instruction.meta.isa_ext == ZYDIS_ISA_EXT_X87)
+            tine_mix_count(mix, width, TINE_SET_X87);
+        else
+            mix->counts[width] += memory != NULL;
+        return;
+    }
+    const char *name = ZydisMnemonicGetString(d.instruction.mnemonic);
+    name += *name == 'v';
+    bool only_helps = width == TINE_WIDTH_128 && starts_with_any(name, helpers);
+    if (only_helps && (!memory || memory->mem.base == ZYDIS_REGISTER_RIP))
+        return;
+    if (is_scalar_form(name) || (only_helps && memory->size < 128))
+        width = TINE_WIDTH_SCALAR;
+    tine_mix_count(mix, width, set_of(d.instruction.meta.isa_ext));
+}
+
 bool tine_x86_is_padding(tine_bytes instruction)
 {
     tine_cursor c = tine_cursor_over(instruction);
