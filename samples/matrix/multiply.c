@@ -77,12 +77,21 @@ static void *take_bands(void *argument)
     return NULL;
 }
 
+static long processor_count(void)
+{
+#ifdef _WIN32
+    return pthread_num_processors_np();
+#else
+    return sysconf(_SC_NPROCESSORS_ONLN);
+#endif
+}
+
 // Bands share no part of c, so the threads need no lock.
 void multiply_threaded(const product *p)
 {
     shared_work work = {.product = p};
     pthread_t helpers[MOST_HELPERS];
-    long wanted = sysconf(_SC_NPROCESSORS_ONLN) - 1, started = 0;
+    long wanted = processor_count() - 1, started = 0;
     while (started < wanted && started < MOST_HELPERS &&
            pthread_create(&helpers[started], NULL, take_bands, &work) == 0)
         started++;

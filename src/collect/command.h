@@ -2,6 +2,7 @@
 #ifndef TINE_COLLECT_COMMAND_H
 #define TINE_COLLECT_COMMAND_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 enum tine_control_verb {
@@ -32,5 +33,9 @@ typedef struct {
 // has finished with the result. `label` is for a mark, and may be NULL.
 tine_error *tine_control_send(const char *dir, enum tine_control_verb verb, const char *label,
                               tine_control_status *out);
+
+// For each system's half. A message is the verb's byte, then the label.
+tine_error *tine_control_encode(enum tine_control_verb verb, const char *label, tine_buffer *to);
+tine_error *tine_control_explain_silence(const char *dir);
 
 #endif

@@ -1,5 +1,6 @@
 // Finds the route of a request, and turns errors into answers.
 #include "base/os/file.h"
+#include "base/os/path.h"
 #include "profile/finalize.h"
 #include "server/state.h"
 #include "server/system.h"
@@ -24,7 +25,7 @@ static tine_error *find_folder(tine_server *server, const char *path)
     if (result) {
         char *slash = strrchr(server->folder, '/');
         server->opened = tine_copy(slash + 1);
-        slash[slash == server->folder] = '\0';
+        slash[slash == strchr(server->folder, '/')] = '\0'; // A root keeps its slash.
     }
     return NULL;
 }
@@ -194,7 +195,7 @@ static tine_error *read_dirs(tine_exchange *x, const char *name, tine_choices *t
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *dir = json_string_value(json_array_get(list, i));
         if (dir && *dir)
-            TINE_PUSH(to, *dir == '/'
+            TINE_PUSH(to, tine_path_is_absolute(dir)
                               ? dir
                               : tine_arena_format(&x->arena, "%s/%s", x->server->folder, dir));
     }

@@ -26,6 +26,12 @@ tine_error *tine_browser_open(const char *url, tine_browser **out);
 void tine_browser_free(tine_browser *browser);
 TINE_DEFINE_AUTO(tine_browser)
 
+// Makes a folder that only this user can read, unless no browser could be shown. The caller frees
+// *out.
+tine_error *tine_desktop_prepare(char **out);
+// Hands a page to the user's browser.
+tine_error *tine_desktop_show(const char *path);
+
 // Another run of this program. One thread at a time may use it.
 typedef struct tine_child tine_child;
 

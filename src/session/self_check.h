@@ -19,4 +19,7 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
                                 tine_self_check *out);
 void tine_self_check_release(tine_self_check *check);
 
+// For each system's half: writes the machine's offers to a new log in `folder`.
+tine_error *tine_self_check_start_log(tine_self_check *check, const char *folder);
+
 #endif

@@ -80,21 +80,6 @@ void tine_control_reply(const tine_control_request *request, const tine_control_
     send(request->connection, status, sizeof *status, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static tine_error *explain_silence(const char *dir)
-{
-    TINE_AUTO_FREE char *trace = tine_path_join(dir, TINE_TRACE_FILE);
-    if (!tine_appender_is_active(trace))
-        return tine_error_remedy(
-            tine_error_new(TINE_NOT_FOUND, "no collection is running in %s", dir),
-            "see what it holds: tine -report summary -r %s", dir);
-    tine_error *err = tine_error_new(TINE_FAILED,
-                                     "the collector of %s does not answer: it is finishing, "
-                                     "stopped, or in another container or machine",
-                                     dir);
-    return tine_error_remedy(err, "give the command where the collector runs; if it was stopped "
-                                  "with Ctrl-Z, continue it first");
-}
-
 static tine_error *exchange(int fd, const char *dir, uid_t owner, tine_bytes message,
                             tine_control_status *out)
 {
@@ -103,7 +88,7 @@ static tine_error *exchange(int fd, const char *dir, uid_t owner, tine_bytes mes
     if (connect(fd, (struct sockaddr *)&address, size) != 0 || !peer_is(fd, owner) ||
         send(fd, message.data, message.size, MSG_NOSIGNAL) < 0 ||
         receive(fd, out, sizeof *out, REPLY_WAIT_MS) != sizeof *out)
-        return explain_silence(dir);
+        return tine_control_explain_silence(dir);
     receive(fd, &(char){0}, 1, -1);
     return NULL;
 }
@@ -120,17 +105,15 @@ tine_error *tine_control_send(const char *dir, enum tine_control_verb verb, cons
             tine_error_new(TINE_DENIED, "%s belongs to user %u, and only its owner may control it",
                            dir, status.st_uid),
             "give the command as that user");
-    if (label && strlen(label) > TINE_MARK_LABEL_LIMIT)
-        return tine_error_new(TINE_USAGE, "a mark's label may have %d bytes at most",
-                              TINE_MARK_LABEL_LIMIT);
 
     TINE_AUTO_BUFFER message = {0};
-    TINE_PUSH(&message, (uint8_t)verb);
-    tine_buffer_puts(&message, label ? label : "");
+    tine_error *err = tine_control_encode(verb, label, &message);
+    if (err)
+        return err;
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return tine_error_os(errno, "cannot reach the collector");
-    tine_error *err = exchange(fd, dir, status.st_uid, tine_buffer_bytes(&message), out);
+    err = exchange(fd, dir, status.st_uid, tine_buffer_bytes(&message), out);
     close(fd);
     return err;
 }

@@ -10,7 +10,6 @@
 #include "session/collect.h"
 #include "session/known_answer.h"
 #include "session/workload.h"
-#include "trace/result_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -123,12 +122,7 @@ static tine_error *start_log(tine_self_check *check, const char **folder)
         return tine_error_remedy(tine_error_os(errno, "cannot create %s", path),
                                  "set TMPDIR to a directory that you can write");
     *folder = path;
-    check->log = tine_arena_format(&check->arena, "%s/" TINE_LOG_FILE, path);
-    TINE_AUTO_BUFFER text = {0};
-    tine_buffer_puts(&text, "tine " TINE_VERSION " self-check\n");
-    TINE_EACH (offer, &check->machine)
-        tine_buffer_printf(&text, "%s: %s\n", offer->name, offer->detail);
-    return tine_file_replace(check->log, tine_buffer_bytes(&text));
+    return tine_self_check_start_log(check, path);
 }
 
 tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
@@ -174,11 +168,4 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
             tine_error_free(tine_folder_remove(t.result));
     }
     return err;
-}
-
-void tine_self_check_release(tine_self_check *check)
-{
-    TINE_RELEASE(&check->machine);
-    TINE_RELEASE(&check->analyses);
-    tine_arena_release(&check->arena);
 }
