@@ -8,6 +8,7 @@
 #include "trace/manifest.h"
 #include "trace/ranks.h"
 #include "trace/result_dir.h"
+#include "trace/tracks.h"
 
 #include <inttypes.h>
 
@@ -45,7 +46,8 @@ typedef struct {
     tine_totals totals;
     size_t merged;
     uint64_t samples, records;
-    rank_list absent, damaged, unfinished;
+    size_t slices;
+    rank_list absent, damaged, unfinished, crowded;
     bool is_live, has_pauses;
 } merger;
 
@@ -239,6 +241,17 @@ static void copy_waits(merger *m, source *s)
     }
 }
 
+static void copy_tracks(merger *m, const source *s)
+{
+    const tine_tracks *tracks = tine_trace_tracks(s->trace);
+    size_t copied = tine_tracks_copy(
+        tracks, &(tine_renumbering){s->processes, s->threads, s->stacks, s->offset},
+        TINE_MOST_SLICES - m->slices, m->writer);
+    m->slices += copied;
+    if (copied < tracks->slices.count)
+        list_rank(&m->crowded, s->number);
+}
+
 static void copy_remarks(merger *m, const source *s)
 {
     bool is_paused = false;
@@ -335,6 +348,7 @@ static tine_error *merge_rank(merger *m, const char *dir, uint32_t number)
     tine_counters_add(m->counted, trace, s.events);
     copy_samples(m, &s);
     copy_waits(m, &s);
+    copy_tracks(m, &s);
     copy_remarks(m, &s);
     add_totals(m, &s);
     uint32_t processes = (uint32_t)trace->processes.count - 1;
@@ -395,6 +409,8 @@ static void conclude(merger *m, uint32_t count)
                "put -r on a file system that all hosts share, or copy each host's ranks folder "
                "into this one");
     note_ranks(m, &m->damaged, "have a damaged trace, and lack the samples in that part", NULL);
+    note_ranks(m, &m->crowded, "have tasks or frames past the most that a result can hold",
+               "open ranks/NUMBER in this result");
     if (!m->is_live)
         note_ranks(m, &m->unfinished, "did not end properly, and lack their last samples", NULL);
     bool is_folded = m->records < m->samples;
@@ -428,9 +444,9 @@ static void merger_release(merger *m)
     tine_strings_release(&m->event_keys);
     tine_strings_release(&m->hosts);
     tine_strings_release(&m->notes);
-    void *const arrays[] = {m->numbers.items,      m->modules.items,        m->events.items,
-                            m->cpus.items,         m->turns.items,          m->absent.text.items,
-                            m->damaged.text.items, m->unfinished.text.items};
+    void *const arrays[] = {m->numbers.items,      m->modules.items,         m->events.items,
+                            m->cpus.items,         m->turns.items,           m->absent.text.items,
+                            m->damaged.text.items, m->unfinished.text.items, m->crowded.text.items};
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);
 }

@@ -10,6 +10,7 @@
 #include "trace/merge.h"
 #include "trace/result_dir.h"
 #include "trace/trace.h"
+#include "trace/tracks.h"
 
 #include <inttypes.h>
 
@@ -303,6 +304,8 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_AREA] = tine_memory_get_area,
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
     [TINE_BLOCK_TRAFFIC] = tine_memory_get_traffic,
+    [TINE_BLOCK_SLICES] = tine_tracks_get_slices,
+    [TINE_BLOCK_LOCK_NAME] = tine_tracks_get_lock_name,
 };
 
 static tine_error *check_limits(const tine_trace *trace)
@@ -324,7 +327,8 @@ static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part,
     while (tine_cursor_left(payload)) {
         uint64_t type = tine_cursor_varint(payload);
         tine_cursor body = tine_cursor_over(tine_cursor_blob(payload));
-        bool is_bulk = type == TINE_BLOCK_SAMPLES || type == TINE_BLOCK_INTERVALS;
+        bool is_bulk =
+            type == TINE_BLOCK_SAMPLES || type == TINE_BLOCK_INTERVALS || type == TINE_BLOCK_SLICES;
         if (payload->failed || (is_bulk && part == TINE_TRACE_WITHOUT_SAMPLES))
             continue;
         if (type == TINE_BLOCK_SAMPLES && later) {
@@ -398,6 +402,7 @@ static tine_error *parse(tine_bytes bytes, enum tine_trace_part part, tine_sampl
     tine_counters_scale_samples(trace);
     tine_trace_date_names(trace);
     tine_trace_arrange_lives(trace);
+    tine_tracks_arrange(trace);
     *out = TINE_TAKE(trace);
     return NULL;
 }
@@ -470,6 +475,9 @@ void tine_trace_free(tine_trace *trace)
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);
     tine_trace_memory_free(trace->memory);
+    if (trace->tracks)
+        tine_tracks_release(trace->tracks);
+    free(trace->tracks);
     tine_arena_release(&trace->arena);
     free(trace);
 }
