@@ -9,8 +9,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   tine_library(capstone HEADERS capstone)
   # Loaded only when a server is set, since it brings libcurl.
   tine_library(debuginfod HEADERS elfutils/debuginfod.h)
+  # Loaded only to ask a symbol server.
+  tine_library(curl HEADERS curl)
+  tine_library(md HEADERS md5.h sha1.h sha2.h LIBRARY libmd.a md)
 endif()
-tine_folder(binary ALSO code pe USES tine_unwind ext::iberty
+tine_folder(binary WINDOWS windows WINDOWS_USES bcrypt
+            ALSO code pe pdb USES tine_unwind ext::iberty
             LINUX linux code/linux
             LINUX_USES ext::capstone ext::dw ext::elf ext::deflate ext::lzma ext::debuginfod
-            ${CMAKE_DL_LIBS})
+            ext::curl ext::md ${CMAKE_DL_LIBS})

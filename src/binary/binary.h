@@ -1,4 +1,4 @@
-// One module's code and names, whatever its format. The build links one system's reader.
+// One module's code and names, whether it is an ELF or a PE file.
 //
 // Addresses are link-time ones, as objdump shows them. All that a binary returns is borrowed from
 // it. A binary indexes itself as it is asked, so threads do not share one.
@@ -11,7 +11,7 @@
 
 typedef struct tine_binary tine_binary;
 
-// `size` bytes at `offset` in the file are loaded at `address`.
+// `size` bytes at `offset` in the file, or for a PE file at that RVA, are loaded at `address`.
 typedef struct {
     uint64_t offset, size, address;
 } tine_segment;
@@ -48,6 +48,8 @@ char *tine_binary_locate(tine_finder *finder, const tine_module *module);
 // Lookups may add to both of these, as they come upon damage or the need for further files.
 enum tine_name_status tine_binary_status(const tine_binary *binary);
 const tine_places *tine_binary_places(const tine_binary *binary);
+// The status of a module whose binary was not found in these places.
+enum tine_name_status tine_binary_explain_absence(const tine_places *places);
 
 // The executable ones.
 const tine_segments *tine_binary_segments(const tine_binary *binary);
@@ -85,6 +87,9 @@ size_t tine_binary_lookup(tine_binary *binary, uint64_t address, const tine_bina
 
 // The name of the global or static variable that holds `address`, or NULL.
 const char *tine_binary_variable(tine_binary *binary, uint64_t address, tine_extent *out);
+
+// What the compiler recorded of the text of a `file` that a lookup has named, if anything.
+tine_fingerprint tine_binary_fingerprint(tine_binary *binary, const char *file);
 
 // Looks for every file that the debug information refers to, and not just those that lookups need.
 void tine_binary_survey(tine_binary *binary);

@@ -1,6 +1,7 @@
 #include "binary/demangle.h"
 
 #include "base/text.h"
+#include "binary/demangle_msvc.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -85,6 +86,8 @@ tine_demangled tine_demangle(const char *symbol, tine_arena *arena)
     const char *suffix = *symbol ? find_suffix(symbol) : symbol;
     const char *bare = tine_arena_copy_bytes(arena, symbol, (size_t)(suffix - symbol));
     tine_demangled result = {bare, bare, *suffix ? tine_arena_copy(arena, suffix) : "", false};
+    if (*bare == '?' && suffix - symbol <= SYMBOL_LIMIT)
+        result.was_mangled = tine_demangle_msvc(bare, arena, &result.name, &result.full_name);
     if (suffix - symbol > SYMBOL_LIMIT ||
         !(tine_text_starts_with(bare, "_Z") || tine_text_starts_with(bare, "_R")))
         return result;

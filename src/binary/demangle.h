@@ -11,7 +11,8 @@ typedef struct {
     bool was_mangled;
 } tine_demangled;
 
-// Knows C++ and Rust; any other symbol is its own name. The text is put in `arena`.
+// Knows C++, as gcc and MSVC mangle it, and Rust; any other symbol is its own name. The text is put
+// in `arena`.
 tine_demangled tine_demangle(const char *symbol, tine_arena *arena);
 
 // Whether `symbol` is the rarely run part that a compiler split from a function.

@@ -4,6 +4,7 @@
 #include "base/os/file.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "binary/windows_path.h"
 
 #include <pthread.h>
 
@@ -20,12 +21,13 @@ typedef struct {
 
 struct tine_finder {
     tine_finder_options options;
+    const char *symbol_path;
     pthread_mutex_t lock; // For all below.
     tine_arena arena;
     bool is_listed, is_identified;
     TINE_VEC(listed_file) files;
     tine_strings names;
-    tine_map last_of_name;
+    tine_map last_of_name, server_states;
     uint64_t first_request, kept_bytes;
 };
 
@@ -35,20 +37,34 @@ static const char *absolute_copy(tine_arena *arena, const char *path)
     return tine_arena_copy(arena, absolute);
 }
 
+bool tine_finder_is_symbol_path(const char *dir)
+{
+    TINE_AUTO_FREE char *folded = tine_windows_folded(dir);
+    return tine_text_starts_with(folded, "srv*") || tine_text_starts_with(folded, "symsrv*") ||
+           tine_text_starts_with(folded, "cache*");
+}
+
 tine_finder *tine_finder_new(const tine_finder_options *options)
 {
     tine_finder *finder = TINE_NEW(tine_finder);
     pthread_mutex_init(&finder->lock, NULL);
     const char **dirs = tine_arena_alloc(&finder->arena, options->dir_count, sizeof *dirs);
+    size_t count = 0;
+    finder->symbol_path = "";
     for (size_t i = 0; i < options->dir_count; i++) {
+        const char *dir = options->dirs[i];
+        if (tine_finder_is_symbol_path(dir)) {
+            finder->symbol_path =
+                tine_arena_format(&finder->arena, "%s;%s", finder->symbol_path, dir);
+            continue;
+        }
         // Resolving /proc/PID/root/usr would turn a container's folder into ours.
-        if (*options->dirs[i] != '/')
-            dirs[i] = absolute_copy(&finder->arena, options->dirs[i]);
-        if (!dirs[i])
-            dirs[i] = tine_arena_copy(&finder->arena, options->dirs[i]);
+        const char *absolute = *dir != '/' ? absolute_copy(&finder->arena, dir) : NULL;
+        dirs[count++] = absolute ? absolute : tine_arena_copy(&finder->arena, dir);
     }
     finder->options = *options;
     finder->options.dirs = dirs;
+    finder->options.dir_count = count;
     finder->options.archive = absolute_copy(&finder->arena, options->archive);
     finder->options.keep_in = tine_arena_copy(&finder->arena, options->keep_in);
     return finder;
@@ -63,12 +79,24 @@ void tine_finder_free(tine_finder *finder)
     TINE_RELEASE(&finder->files);
     tine_strings_release(&finder->names);
     tine_map_release(&finder->last_of_name);
+    tine_map_release(&finder->server_states);
     free(finder);
 }
 
 const tine_finder_options *tine_finder_settings(const tine_finder *finder)
 {
     return &finder->options;
+}
+
+const char *tine_finder_symbol_path(const tine_finder *finder)
+{
+    return finder->symbol_path;
+}
+
+static uint32_t folded_name(tine_finder *finder, const char *path)
+{
+    TINE_AUTO_FREE char *name = tine_windows_folded(tine_text_base_name(path));
+    return tine_strings_intern(&finder->names, name).index;
 }
 
 static bool may_go_on(tine_finder *finder, uint64_t done, uint64_t total)
@@ -80,7 +108,7 @@ static bool may_go_on(tine_finder *finder, uint64_t done, uint64_t total)
 
 static void add_file(tine_finder *finder, const char *path)
 {
-    uint32_t name = tine_strings_intern(&finder->names, tine_text_base_name(path)).index;
+    uint32_t name = folded_name(finder, path);
     TINE_PUSH(&finder->files,
               (listed_file){.path = tine_arena_copy(&finder->arena, path),
                             .earlier = tine_map_get(&finder->last_of_name, name, 0)});
@@ -130,13 +158,14 @@ static bool is_separator(char c)
     return c == '/' || c == '\\';
 }
 
-static size_t shared_parts(const char *a, const char *b)
+static size_t shared_parts(const char *a, const char *b, bool any_case)
 {
     size_t i = strlen(a), j = strlen(b), parts = 0;
     for (; i && j; i--, j--) {
         if (is_separator(a[i - 1]) && is_separator(b[j - 1]))
             parts++;
-        else if (a[i - 1] != b[j - 1])
+        else if (any_case ? tine_windows_fold(a[i - 1]) != tine_windows_fold(b[j - 1])
+                          : a[i - 1] != b[j - 1])
             return parts;
     }
     return parts + ((!i || is_separator(a[i - 1])) && (!j || is_separator(b[j - 1])));
@@ -153,19 +182,32 @@ static int by_fit(const void *left, const void *right)
     return a->parts != b->parts ? TINE_ORDER(b->parts, a->parts) : TINE_ORDER(a->file, b->file);
 }
 
-void tine_finder_match(tine_finder *finder, const char *path, tine_paths *to)
+static void match_name(tine_finder *finder, const char *path, bool any_case, tine_paths *to)
 {
     TINE_AUTO_VEC TINE_VEC(match) matches = {0};
     pthread_mutex_lock(&finder->lock);
     list_once(finder);
-    uint32_t name = tine_strings_intern(&finder->names, tine_text_base_name(path)).index;
+    uint32_t name = folded_name(finder, path);
     for (uint32_t file = tine_map_get(&finder->last_of_name, name, 0); file;
-         file = finder->files.items[file - 1].earlier)
-        TINE_PUSH(&matches, (match){shared_parts(path, finder->files.items[file - 1].path), file});
+         file = finder->files.items[file - 1].earlier) {
+        size_t parts = shared_parts(path, finder->files.items[file - 1].path, any_case);
+        if (parts)
+            TINE_PUSH(&matches, (match){parts, file});
+    }
     TINE_SORT(&matches, by_fit);
     TINE_EACH (found, &matches)
         TINE_PUSH(to, finder->files.items[found->file - 1].path);
     pthread_mutex_unlock(&finder->lock);
+}
+
+void tine_finder_match(tine_finder *finder, const char *path, tine_paths *to)
+{
+    match_name(finder, path, tine_windows_has_drive(path) || strchr(path, '\\'), to);
+}
+
+void tine_finder_match_any_case(tine_finder *finder, const char *path, tine_paths *to)
+{
+    match_name(finder, path, true, to);
 }
 
 void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_bytes id,
@@ -180,6 +222,22 @@ void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_b
     TINE_EACH (file, &finder->files)
         if (id.size && file->id.size == id.size && memcmp(file->id.data, id.data, id.size) == 0)
             TINE_PUSH(to, file->path);
+    pthread_mutex_unlock(&finder->lock);
+}
+
+enum tine_file_outcome tine_finder_server_state(tine_finder *finder, const char *url)
+{
+    pthread_mutex_lock(&finder->lock);
+    uint32_t id = tine_strings_intern(&finder->names, url).index;
+    enum tine_file_outcome state = tine_map_get(&finder->server_states, id, 0);
+    pthread_mutex_unlock(&finder->lock);
+    return state;
+}
+
+void tine_finder_give_up_on(tine_finder *finder, const char *url, enum tine_file_outcome why)
+{
+    pthread_mutex_lock(&finder->lock);
+    tine_map_set(&finder->server_states, tine_strings_intern(&finder->names, url).index, 0, why);
     pthread_mutex_unlock(&finder->lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "binary/finder.h"
 #include "cli/console.h"
 #include "trace/result_dir.h"
 
@@ -83,7 +84,8 @@ const tine_parameter tine_search_options[] = {
     {.name = "search-dir",
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "DIR",
-     .help = "look in DIR for binaries and debug files; may be repeated"},
+     .help = "look in DIR, or in srv*CACHE*URL, for binaries and debug files; may be repeated"},
+    {.name = "microsoft-symbols", .help = "ask Microsoft's symbol server for Windows' own files"},
     {.name = "source-search-dir",
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "DIR",
@@ -115,7 +117,7 @@ tine_finalize_options tine_cli_finalize_options(tine_cli *cli)
 {
     tine_words given = tine_cli_list(cli, "search-dir");
     tine_words for_sources = tine_cli_list(cli, "source-search-dir");
-    size_t most = given.count + for_sources.count;
+    size_t most = given.count + for_sources.count + 1;
     tine_words binaries = {.items = tine_arena_alloc(&cli->arena, most, sizeof(char *))};
     tine_words sources = {.items = tine_arena_alloc(&cli->arena, most, sizeof(char *))};
     TINE_EACH (word, &for_sources)
@@ -128,6 +130,8 @@ tine_finalize_options tine_cli_finalize_options(tine_cli *cli)
         if (is_source || (dir && tine_text_starts_with(*word, "all")))
             add_word(&sources, dir);
     }
+    if (tine_cli_flag(cli, "microsoft-symbols"))
+        add_word(&binaries, TINE_MICROSOFT_SYMBOLS);
     return (tine_finalize_options){
         .search_dirs = {binaries.items, binaries.count, binaries.count},
         .source_search_dirs = {sources.items, sources.count, sources.count},

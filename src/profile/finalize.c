@@ -6,7 +6,8 @@
 static tine_error *check_folders(const char *option, const char *const *dirs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (tine_file_examine(dirs[i]).kind == TINE_FILE_MISSING)
+        if (!tine_finder_is_symbol_path(dirs[i]) &&
+            tine_file_examine(dirs[i]).kind == TINE_FILE_MISSING)
             return tine_error_remedy(
                 tine_error_new(TINE_NOT_FOUND, "%s %s does not exist", option, dirs[i]),
                 "name a folder that holds the files, at any depth");

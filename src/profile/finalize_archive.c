@@ -58,8 +58,7 @@ static tine_error *pack_module(packer *p, tine_module_id id)
     tine_error *err = NULL;
     TINE_EACH (place, tine_binary_places(binary)) {
         bool is_binary = place->role == TINE_ROLE_BINARY;
-        bool has_symbols = place->outcome == TINE_OUTCOME_NO_LINES && strcmp(place->path, own) != 0;
-        if (err || (place->outcome != TINE_OUTCOME_USED && !has_symbols))
+        if (err || !tine_outcome_gives_names(place->outcome) || strcmp(place->path, own) == 0)
             continue;
         own = is_binary ? place->path : own;
         TINE_AUTO_FREE char *to =

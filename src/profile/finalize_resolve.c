@@ -89,24 +89,27 @@ static void add_provenance(tine_name_table *table, const tine_binary *binary)
         TINE_PUSH(&table->about.segments, *segment);
 }
 
-static void add_source(resolver *r, tine_name_table *table, const char *file, uint64_t built)
+static void add_source(resolver *r, tine_name_table *table, tine_binary *binary, const char *file,
+                       uint64_t built)
 {
-    tine_source found = tine_source_find(r->source_finder, file, built, NULL);
-    if (!found.path)
-        return;
-    tine_source_print source = {.file = file, .path = tine_keep_text(&table->strings, found.path)};
-    source.has_fingerprint = tine_source_fingerprint(found.path, built, &source.fingerprint);
-    if (source.has_fingerprint || source.path != file)
+    tine_source_print source = {file, file, tine_binary_fingerprint(binary, file)};
+    tine_source found = tine_source_find(r->source_finder, file, built, source.fingerprint);
+    if (found.path)
+        source.path = tine_keep_text(&table->strings, found.path);
+    if (found.path && !source.fingerprint.kind)
+        source.fingerprint = tine_source_fingerprint(found.path, built);
+    if (source.fingerprint.kind || source.path != file)
         TINE_PUSH(&table->about.sources, source);
 }
 
-static void add_sources(resolver *r, tine_name_table *table, const tine_module *module)
+static void add_sources(resolver *r, tine_name_table *table, tine_binary *binary,
+                        const tine_module *module)
 {
     TINE_AUTO_MAP seen = {0};
     TINE_EACH (location, &table->locations) {
         uint32_t fresh = (uint32_t)seen.count + 1;
         if (*location->file && tine_map_intern(&seen, (uintptr_t)location->file, 0, fresh) == fresh)
-            add_source(r, table, location->file, module->modified);
+            add_source(r, table, binary, location->file, module->modified);
     }
 }
 
@@ -153,7 +156,7 @@ static void run_job(resolver *r, const job *work)
     add_loops(&table, binary, &r->trace->modules.items[work->module.index]);
     tine_name_table_mark(&table, binary, r->trace->modules.items[work->module.index].arch,
                          r->has_runtime);
-    add_sources(r, &table, &r->trace->modules.items[work->module.index]);
+    add_sources(r, &table, binary, &r->trace->modules.items[work->module.index]);
     tine_name_table_merge(&r->tables->items[work->module.index], &table);
 }
 

@@ -39,8 +39,8 @@ typedef struct {
 // A source file as finalization found it.
 typedef struct {
     const char *file, *path; // As locations name it, and where it was.
-    bool has_fingerprint;    // It has one if it was no newer than its binary.
-    uint32_t fingerprint;
+    // The compiler's, or else that of the file if it was no newer than its binary.
+    tine_fingerprint fingerprint;
 } tine_source_print;
 
 typedef struct {

@@ -105,8 +105,8 @@ static void put_about(encoder *e)
     TINE_EACH (source, &about->sources) {
         put_text(e, source->file);
         put_text(e, source->path);
-        tine_buffer_varint(to, source->has_fingerprint);
-        tine_buffer_le(to, source->fingerprint, 4);
+        tine_buffer_varint(to, source->fingerprint.kind);
+        tine_buffer_le(to, source->fingerprint.value, 4);
     }
     tine_buffer_varint(to, e->table->sites.count);
     tine_buffer_blob(to, tine_buffer_bytes(&about->loops));
@@ -134,8 +134,9 @@ static size_t get_about(decoder *d)
     for (size_t left = tine_cursor_count(c); left && !has_failed(d); left--) {
         tine_source_print source = {.file = get_text(d)};
         source.path = get_text(d);
-        source.has_fingerprint = tine_cursor_varint(c) & 1;
-        source.fingerprint = tine_cursor_le32(c);
+        source.fingerprint.kind =
+            (enum tine_fingerprint_kind)tine_cursor_below(c, TINE_FINGERPRINT_KINDS);
+        source.fingerprint.value = tine_cursor_le32(c);
         TINE_PUSH(&about->sources, source);
     }
     size_t site_count = tine_cursor_below(c, d->columns[OFFSETS].size + 1);

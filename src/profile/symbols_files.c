@@ -51,11 +51,16 @@ void tine_result_files_confine(tine_result_files *files)
 static tine_error *explain_lack(const tine_module *module, const tine_binary *binary)
 {
     const char *why = "it was not found";
-    if (tine_binary_status(binary) == TINE_NAMES_OTHER_BUILD)
+    enum tine_name_status absence = tine_binary_explain_absence(tine_binary_places(binary));
+    if (tine_binary_status(binary) == TINE_NAMES_OTHER_SYSTEM)
+        return tine_error_remedy(
+            tine_error_new(TINE_UNSUPPORTED, "tine.exe cannot read the code of %s", module->path),
+            "open this result with tine on Linux");
+    if (absence == TINE_NAMES_OTHER_BUILD)
         why = "the file there now is another build";
-    else if (tine_binary_status(binary) == TINE_NAMES_UNREADABLE)
+    else if (absence == TINE_NAMES_UNREADABLE)
         why = "it may not be read";
-    else if (tine_binary_status(binary) == TINE_NAMES_CORRUPT)
+    else if (absence == TINE_NAMES_CORRUPT)
         why = "it is damaged";
     return tine_error_remedy(
         tine_error_new(TINE_NOT_FOUND, "cannot read the code of %s: %s", module->path, why),
@@ -88,7 +93,7 @@ tine_source tine_result_files_source(tine_result_files *files, tine_module_id mo
     TINE_EACH (source, &files->symbols->modules.items[module.index].sources)
         if (strcmp(source->file, file) == 0)
             known = source;
-    const uint32_t *fingerprint = known->has_fingerprint ? &known->fingerprint : NULL;
+    tine_fingerprint fingerprint = known->fingerprint;
     uint64_t built = files->trace->modules.items[module.index].modified;
     if (files->is_confined)
         return tine_source_find_confined(files->source_finder, file, built, fingerprint);

@@ -143,10 +143,8 @@ static void merge_sources(tine_name_table *to, const tine_name_table *from, bool
         tine_source_print *own = &to->about.sources.items[number - 1];
         tine_source_print earlier = is_earlier ? other : *own;
         *own = is_earlier ? *own : other;
-        if (earlier.has_fingerprint) {
-            own->has_fingerprint = true;
+        if (earlier.fingerprint.kind)
             own->fingerprint = earlier.fingerprint;
-        }
     }
 }
 

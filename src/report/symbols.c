@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/installed.h"
+#include "binary/pe/identity.h"
 #include "report/sheet.h"
 
 static const char *searched(const tine_places *places, tine_buffer *text)
@@ -67,6 +68,18 @@ static void add_columns(tine_sheet *sheet, const tine_report_job *job)
         tine_sheet_column(sheet, details[i], is_text ? TINE_COLUMN_OPTIONAL : 0);
 }
 
+// That of a Windows module is as symbol stores and debuggers write it.
+static void put_build_id(tine_buffer *to, const tine_module *module, tine_arena *arena)
+{
+    tine_pe_identity identity;
+    if (!tine_pe_identity_load(module, &identity))
+        tine_text_hex(to, module->kind == TINE_MODULE_KERNEL ? (tine_bytes){0} : module->build_id);
+    else if (tine_pe_identity_has_pdb(&identity))
+        tine_buffer_puts(to, tine_pe_identity_pdb_key(&identity, arena));
+    else if (identity.image_size)
+        tine_buffer_puts(to, tine_pe_identity_binary_key(&identity, arena));
+}
+
 static void add_row(tine_sheet *sheet, const tine_module_row *row, tine_advice advice,
                     const tine_result *result)
 {
@@ -81,8 +94,7 @@ static void add_row(tine_sheet *sheet, const tine_module_row *row, tine_advice a
     }
     TINE_AUTO_BUFFER places = {0};
     TINE_AUTO_BUFFER id = {0};
-    if (row->module->kind != TINE_MODULE_KERNEL)
-        tine_text_hex(&id, row->module->build_id);
+    put_build_id(&id, row->module, &sheet->arena);
     TINE_PUSH(&fields, TINE_TEXT(tine_status_word(row->about->status)));
     TINE_PUSH(&fields, TINE_TEXT(advice.remedy));
     TINE_PUSH(&fields, TINE_TEXT(advice.then));

@@ -2,7 +2,10 @@
 #include "report/symbols.h"
 
 #include "base/os/file.h"
+#include "base/text.h"
 #include "binary/installed.h"
+#include "binary/pe/identity.h"
+#include "binary/pe/libraries.h"
 
 static tine_error *identify_program(const char *program, tine_arena *arena, tine_module *out)
 {
@@ -45,14 +48,20 @@ tine_error *tine_report_program_symbols(const char *program, const tine_finalize
     TINE_PUSH(&rows, examine(finder, &own, &arena));
 
     TINE_AUTO_TEXT_LIST libraries = {0};
-    tine_installed_libraries(own.path, &libraries);
+    if (tine_module_is_pe(&own))
+        tine_pe_libraries(own.path, finder, &libraries);
+    else
+        tine_installed_libraries(own.path, &libraries);
     TINE_EACH (path, &libraries) {
         if ((err = tine_progress_step(options->progress, "Reading libraries", rows.count - 1,
                                       libraries.count)))
             return err;
         tine_module *module = tine_arena_alloc(&arena, 1, sizeof *module);
         *module = (tine_module){.kind = TINE_MODULE_FILE, .path = *path};
-        tine_error_free(**path == '/' ? tine_binary_identify(*path, &arena, module) : NULL);
+        if (tine_module_is_pe(&own))
+            tine_pe_identity_store(&(tine_pe_identity){0}, &arena, module);
+        if (tine_text_base_name(*path) != *path)
+            tine_error_free(tine_binary_identify(*path, &arena, module));
         TINE_PUSH(&rows, examine(finder, module, &arena));
     }
     return tine_module_rows_write(&rows, job);

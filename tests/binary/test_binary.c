@@ -124,17 +124,18 @@ static void write_text(const char *path, const char *text)
 TEST(a_source_is_judged_by_its_text_where_that_is_known)
 {
     TINE_AUTO_FREE char *path = tine_path_join(test_folder(), "a.c");
-    assert_int_equal(tine_source_judge(path, 1, NULL), TINE_SOURCE_MISSING);
+    const tine_fingerprint none = {0};
+    assert_int_equal(tine_source_judge(path, 1, none), TINE_SOURCE_MISSING);
     write_text(path, "int a;\n");
     uint64_t built = tine_file_examine(path).modified;
-    uint32_t print = 0;
-    assert_false(tine_source_fingerprint(path, built - 1, &print));
-    assert_int_equal(tine_source_judge(path, built - 1, NULL), TINE_SOURCE_NEWER);
-    assert_true(tine_source_fingerprint(path, built, &print));
+    assert_false(tine_source_fingerprint(path, built - 1).kind);
+    assert_int_equal(tine_source_judge(path, built - 1, none), TINE_SOURCE_NEWER);
+    tine_fingerprint print = tine_source_fingerprint(path, built);
+    assert_true(print.kind);
     write_text(path, "int a;\r\n");
-    assert_int_equal(tine_source_judge(path, built, &print), TINE_SOURCE_CURRENT);
+    assert_int_equal(tine_source_judge(path, built, print), TINE_SOURCE_CURRENT);
     write_text(path, "int b;\n");
-    assert_int_equal(tine_source_judge(path, built, &print), TINE_SOURCE_CHANGED);
+    assert_int_equal(tine_source_judge(path, built, print), TINE_SOURCE_CHANGED);
 }
 
 TEST(a_vdso_function_has_the_name_of_the_entry_that_jumps_to_it)

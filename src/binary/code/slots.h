@@ -1,4 +1,4 @@
-// The pointers in a module that the loader fills in. The build links one system's reader.
+// The pointers in a module that the loader fills in.
 #ifndef TINE_BINARY_CODE_SLOTS_H
 #define TINE_BINARY_CODE_SLOTS_H
 

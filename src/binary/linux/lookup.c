@@ -46,7 +46,7 @@ static void find_table_by_segment(tine_elf *elf, tine_cfi *cfi)
     }
 }
 
-static void read_cfi(tine_binary *binary)
+static void read_cfi(tine_elf_module *binary)
 {
     tine_elf *elf = binary->elf;
     binary->has_cfi = true;
@@ -65,7 +65,7 @@ static void read_cfi(tine_binary *binary)
 
 // In many kernels the vdso's entry points only jump to functions that have no symbol. Elsewhere
 // such a jump would prove nothing, since the target could have many other callers.
-static const char *name_of_entry_to(const tine_binary *binary, uint64_t target)
+static const char *name_of_entry_to(const tine_elf_module *binary, uint64_t target)
 {
     if (binary->search.module->kind != TINE_MODULE_IMAGE || !binary->elf ||
         binary->elf->header.e_machine == EM_AARCH64)
@@ -83,7 +83,7 @@ static const char *name_of_entry_to(const tine_binary *binary, uint64_t target)
 
 // An unwind table knows bounds, and an assembler's label knows a name. A label that lies before
 // the bounds is another function's.
-static bool find_unsized_piece(tine_binary *binary, uint64_t address, piece *out)
+static bool find_unsized_piece(tine_elf_module *binary, uint64_t address, piece *out)
 {
     if (!binary->has_cfi)
         read_cfi(binary);
@@ -105,7 +105,7 @@ static bool find_unsized_piece(tine_binary *binary, uint64_t address, piece *out
     return out->extent.end != 0;
 }
 
-static bool find_piece(tine_binary *binary, uint64_t address, piece *out)
+static bool find_piece(tine_elf_module *binary, uint64_t address, piece *out)
 {
     *out = (piece){0};
     if (binary->search.module->kind == TINE_MODULE_KERNEL)
@@ -124,7 +124,7 @@ static bool find_piece(tine_binary *binary, uint64_t address, piece *out)
     return true;
 }
 
-static const tine_debug_answer *ask_debug_info(tine_binary *binary, uint64_t address,
+static const tine_debug_answer *ask_debug_info(tine_elf_module *binary, uint64_t address,
                                                const piece *code)
 {
     static const tine_debug_answer nothing;
@@ -132,8 +132,9 @@ static const tine_debug_answer *ask_debug_info(tine_binary *binary, uint64_t add
                                           : &nothing;
 }
 
-bool tine_binary_bounds(tine_binary *binary, uint64_t address, tine_extent *out)
+bool tine_elf_module_bounds(tine_binary *base, uint64_t address, tine_extent *out)
 {
+    tine_elf_module *binary = (tine_elf_module *)base;
     piece code;
     if (!find_piece(binary, address, &code))
         code.extent = ask_debug_info(binary, address, &code)->extent;
@@ -143,7 +144,7 @@ bool tine_binary_bounds(tine_binary *binary, uint64_t address, tine_extent *out)
 }
 
 // Gives the function that `map` has for the key. A new one has no name yet.
-static tine_binary_function *intern(tine_binary *binary, tine_map *map, uint64_t key,
+static tine_binary_function *intern(tine_elf_module *binary, tine_map *map, uint64_t key,
                                     uint32_t subkey)
 {
     uint32_t fresh = (uint32_t)binary->functions.count + 1;
@@ -156,13 +157,13 @@ static tine_binary_function *intern(tine_binary *binary, tine_map *map, uint64_t
     return binary->functions.items[number - 1];
 }
 
-static const char *symbol_of(tine_binary *binary, const piece *code)
+static const char *symbol_of(tine_elf_module *binary, const piece *code)
 {
     return tine_arena_copy_bytes(
         &binary->arena, code->name.size ? (const char *)code->name.data : "", code->name.size);
 }
 
-static void set_names(tine_binary *binary, tine_binary_function *function, const char *name,
+static void set_names(tine_elf_module *binary, tine_binary_function *function, const char *name,
                       const char *suffix, const char *full_name, const char *full_suffix)
 {
     function->name = tine_arena_format(&binary->arena, "%s%s", name, suffix);
@@ -170,7 +171,7 @@ static void set_names(tine_binary *binary, tine_binary_function *function, const
 }
 
 // A function that only the linker's view describes.
-static tine_binary_function *piece_function(tine_binary *binary, const piece *code)
+static tine_binary_function *piece_function(tine_elf_module *binary, const piece *code)
 {
     tine_binary_function *function = intern(binary, &binary->by_start, code->extent.start, 0);
     if (function->name)
@@ -193,13 +194,13 @@ static tine_binary_function *piece_function(tine_binary *binary, const piece *co
     return function;
 }
 
-static uint32_t text_id(tine_binary *binary, const char *text)
+static uint32_t text_id(tine_elf_module *binary, const char *text)
 {
     return tine_strings_intern(&binary->search.strings, text).index;
 }
 
 // Each unit declares a function anew, so its identity is its name and place.
-static tine_binary_function *declared_function(tine_binary *binary, tine_declaration *declared)
+static tine_binary_function *declared_function(tine_elf_module *binary, tine_declaration *declared)
 {
     if (declared->user_data)
         return binary->functions.items[declared->user_data - 1];
@@ -232,7 +233,7 @@ static tine_binary_function *declared_function(tine_binary *binary, tine_declara
 
 // A symbol adds the parameters that a compiler left out for a static function, and in C it is the
 // name that callers know: malloc, where the source says __libc_malloc.
-static void improve_names(tine_binary *binary, tine_binary_function *function,
+static void improve_names(tine_elf_module *binary, tine_binary_function *function,
                           const tine_declaration *declared, const piece *code)
 {
     if (!code->name.size)
@@ -249,7 +250,7 @@ static void improve_names(tine_binary *binary, tine_binary_function *function,
         function->full_name = names.full_name;
 }
 
-static tine_binary_function *cold_part(tine_binary *binary, const tine_binary_function *whole,
+static tine_binary_function *cold_part(tine_elf_module *binary, const tine_binary_function *whole,
                                        uint64_t start)
 {
     tine_binary_function *part = intern(binary, &binary->cold_parts, whole->index, 0);
@@ -262,7 +263,8 @@ static tine_binary_function *cold_part(tine_binary *binary, const tine_binary_fu
     return part;
 }
 
-static const tine_binary_function *real_function(tine_binary *binary, tine_declaration *declared,
+static const tine_binary_function *real_function(tine_elf_module *binary,
+                                                 tine_declaration *declared,
                                                  const tine_debug_answer *answer, const piece *code)
 {
     if (!declared || (!*declared->name && !declared->linkage_name)) {
@@ -287,8 +289,9 @@ static const tine_binary_function *real_function(tine_binary *binary, tine_decla
     return function;
 }
 
-size_t tine_binary_lookup(tine_binary *binary, uint64_t address, const tine_binary_frame **out)
+size_t tine_elf_module_lookup(tine_binary *base, uint64_t address, const tine_binary_frame **out)
 {
+    tine_elf_module *binary = (tine_elf_module *)base;
     piece code;
     find_piece(binary, address, &code);
     const tine_debug_answer *answer = ask_debug_info(binary, address, &code);

@@ -1,25 +1,9 @@
-// Opens a module: its binary, then the best source of names for it.
+// Opens an ELF module: its binary, then the best source of names for it.
 #include "binary/linux/module.h"
 
-#include "base/os/file.h"
 #include "binary/linux/go_table.h"
 
-static enum tine_name_status explain_absence(const tine_places *places)
-{
-    TINE_EACH (place, places) {
-        if (place->role != TINE_ROLE_BINARY)
-            continue;
-        if (place->outcome == TINE_OUTCOME_OTHER_BUILD)
-            return TINE_NAMES_OTHER_BUILD;
-        if (place->outcome == TINE_OUTCOME_UNREADABLE)
-            return TINE_NAMES_UNREADABLE;
-        if (place->outcome == TINE_OUTCOME_CORRUPT)
-            return TINE_NAMES_CORRUPT;
-    }
-    return TINE_NAMES_MISSING;
-}
-
-static bool has_damaged_debug_file(const tine_binary *binary)
+static bool has_damaged_debug_file(const tine_elf_module *binary)
 {
     TINE_EACH (place, &binary->search.places)
         if (place->role == TINE_ROLE_DEBUG && place->outcome == TINE_OUTCOME_CORRUPT)
@@ -37,7 +21,7 @@ static uint64_t lowest_code(const tine_elf *elf)
 }
 
 // Says whether there was a full table, and not just the exported names.
-static bool read_symbols(tine_binary *binary)
+static bool read_symbols(tine_elf_module *binary)
 {
     tine_elf_symbols *symbols = &binary->symbols;
     bool is_full = (binary->debug && tine_elf_symbols_add(symbols, binary->debug, SHT_SYMTAB)) ||
@@ -53,7 +37,7 @@ static bool read_symbols(tine_binary *binary)
     return is_full;
 }
 
-static void read_names(tine_binary *binary)
+static void read_names(tine_elf_module *binary)
 {
     tine_search *search = &binary->search;
     enum tine_file_outcome own =
@@ -65,7 +49,7 @@ static void read_names(tine_binary *binary)
         binary->debug = tine_search_debug(search, binary->elf);
     tine_elf *source = binary->debug ? binary->debug : binary->elf;
     if (!source) {
-        binary->status = explain_absence(&search->places);
+        binary->status = tine_binary_explain_absence(&search->places);
         return;
     }
     bool has_lines = tine_search_judge_debug(source) == TINE_OUTCOME_USED;
@@ -76,48 +60,9 @@ static void read_names(tine_binary *binary)
         binary->status = TINE_NAMES_CORRUPT;
 }
 
-tine_binary *tine_binary_open(tine_finder *finder, const tine_binary_request *request)
+static void free_module(tine_binary *base)
 {
-    const tine_module *module = request->module;
-    tine_binary *binary = TINE_NEW(tine_binary);
-    binary->search = (tine_search){finder, module, .root = request->root};
-    for (size_t i = 0; request->earlier_places && i < request->earlier_places->count; i++)
-        tine_search_remember(&binary->search, &request->earlier_places->items[i]);
-    if (module->kind == TINE_MODULE_KERNEL) {
-        binary->status = tine_kallsyms_read(&binary->kernel, module->build_id, request->last_offset,
-                                            &binary->search.places, &binary->arena);
-        return binary;
-    }
-    if (module->kind == TINE_MODULE_FILE)
-        binary->elf = tine_search_binary(&binary->search, request->file);
-    else
-        binary->elf = tine_elf_over(module->image);
-
-    const tine_segments *segments = binary->elf ? &binary->elf->code : request->segments;
-    for (size_t i = 0; segments && i < segments->count; i++)
-        TINE_PUSH(&binary->segments, segments->items[i]);
-    if (binary->segments.count)
-        read_names(binary);
-    else if (module->kind == TINE_MODULE_FILE)
-        binary->status = explain_absence(&binary->search.places);
-    else
-        binary->status = TINE_NAMES_DYNAMIC;
-    return binary;
-}
-
-char *tine_binary_locate(tine_finder *finder, const tine_module *module)
-{
-    tine_search search = {finder, module, .root = NULL};
-    TINE_AUTO(tine_elf) elf = tine_search_binary(&search, NULL);
-    char *path = elf ? tine_copy(search.binary_path) : NULL;
-    tine_search_release(&search);
-    return path;
-}
-
-void tine_binary_free(tine_binary *binary)
-{
-    if (!binary)
-        return;
+    tine_elf_module *binary = (tine_elf_module *)base;
     tine_debug_info_free(binary->info);
     tine_elf_symbols_release(&binary->symbols);
     tine_elf_symbols_release(&binary->stubs);
@@ -129,7 +74,6 @@ void tine_binary_free(tine_binary *binary)
     tine_elf_free(binary->debug);
     tine_elf_free(binary->elf);
     tine_search_release(&binary->search);
-    TINE_RELEASE(&binary->segments);
     TINE_RELEASE(&binary->functions);
     TINE_RELEASE(&binary->chain);
     tine_map_release(&binary->by_start);
@@ -137,6 +81,106 @@ void tine_binary_free(tine_binary *binary)
     tine_map_release(&binary->cold_parts);
     tine_arena_release(&binary->arena);
     free(binary);
+}
+
+static enum tine_name_status status_of(const tine_binary *base)
+{
+    const tine_elf_module *binary = (const tine_elf_module *)base;
+    return binary->info ? tine_debug_info_status(binary->info) : binary->status;
+}
+
+static tine_bytes bytes_at(const tine_binary *base, uint64_t address)
+{
+    const tine_elf *elf = ((const tine_elf_module *)base)->elf;
+    return elf ? tine_elf_bytes_at(elf, address) : (tine_bytes){0};
+}
+
+static void survey(tine_binary *base)
+{
+    tine_debug_info *info = ((tine_elf_module *)base)->info;
+    if (info)
+        tine_debug_info_survey(info);
+}
+
+static tine_elf_module *new_module(tine_finder *finder, const tine_module *module, const char *root)
+{
+    static const tine_binary_format format = {
+        .free = free_module,
+        .status = status_of,
+        .bytes = bytes_at,
+        .bounds = tine_elf_module_bounds,
+        .lookup = tine_elf_module_lookup,
+        .variable = tine_elf_module_variable,
+        .survey = survey,
+        .add_slots = tine_elf_module_add_slots,
+    };
+    tine_elf_module *binary = TINE_NEW(tine_elf_module);
+    binary->base = (tine_binary){&format, module, .places = &binary->search.places};
+    binary->search = (tine_search){finder, module, .root = root};
+    return binary;
+}
+
+tine_binary *tine_elf_module_open(tine_finder *finder, const tine_binary_request *request)
+{
+    const tine_module *module = request->module;
+    tine_elf_module *binary = new_module(finder, module, request->root);
+    for (size_t i = 0; request->earlier_places && i < request->earlier_places->count; i++)
+        tine_search_remember(&binary->search, &request->earlier_places->items[i]);
+    if (module->kind == TINE_MODULE_KERNEL) {
+        binary->status = tine_kallsyms_read(&binary->kernel, module->build_id, request->last_offset,
+                                            &binary->search.places, &binary->arena);
+        return &binary->base;
+    }
+    if (module->kind == TINE_MODULE_FILE)
+        binary->elf = tine_search_binary(&binary->search, request->file);
+    else
+        binary->elf = tine_elf_over(module->image);
+
+    const tine_segments *segments = binary->elf ? &binary->elf->code : request->segments;
+    for (size_t i = 0; segments && i < segments->count; i++)
+        TINE_PUSH(&binary->base.segments, segments->items[i]);
+    if (binary->base.segments.count)
+        read_names(binary);
+    else if (module->kind == TINE_MODULE_FILE)
+        binary->status = tine_binary_explain_absence(&binary->search.places);
+    else
+        binary->status = TINE_NAMES_DYNAMIC;
+    return &binary->base;
+}
+
+// The DWARF reader asks an ELF file for nothing but its sections, so it is given one of those.
+tine_binary *tine_dwarf_in_pe_open(tine_finder *finder, const tine_module *module,
+                                   const tine_pe *pe)
+{
+    static const char *const names[] = {
+        ".debug_info",    ".debug_abbrev", ".debug_line",        ".debug_str",
+        ".debug_addr",    ".debug_ranges", ".debug_rnglists",    ".debug_line_str",
+        ".debug_aranges", ".debug_types",  ".debug_str_offsets",
+    };
+    if (!tine_pe_section_named(pe, ".debug_line").size)
+        return NULL;
+    tine_elf_module *binary = new_module(finder, module, NULL);
+    binary->debug = TINE_NEW(tine_elf);
+    for (size_t i = 0; i < TINE_COUNT(names); i++) {
+        tine_bytes contents = tine_pe_section_named(pe, names[i]);
+        TINE_PUSH(&binary->debug->sections,
+                  (tine_elf_section){names[i],
+                                     {.sh_type = SHT_PROGBITS, .sh_size = contents.size},
+                                     .contents = contents,
+                                     .is_read = true});
+    }
+    binary->status = TINE_NAMES_CORRUPT;
+    binary->info = tine_debug_info_open(&binary->search, binary->debug, pe->image_base + 1);
+    return &binary->base;
+}
+
+char *tine_elf_module_locate(tine_finder *finder, const tine_module *module)
+{
+    tine_search search = {finder, module, .root = NULL};
+    TINE_AUTO(tine_elf) elf = tine_search_binary(&search, NULL);
+    char *path = elf ? tine_copy(search.binary_path) : NULL;
+    tine_search_release(&search);
+    return path;
 }
 
 static enum tine_arch arch_of(const tine_elf *elf)
@@ -153,68 +197,14 @@ static enum tine_arch arch_of(const tine_elf *elf)
     }
 }
 
-tine_error *tine_binary_identify(const char *path, tine_arena *arena, tine_module *out)
+bool tine_elf_module_identify(tine_bytes file, tine_arena *arena, tine_module *module)
 {
-    TINE_AUTO_MAPPING bytes = {0};
-    tine_error *err = tine_file_map(path, &bytes);
-    if (err)
-        return err;
-    TINE_AUTO(tine_elf) elf = tine_elf_over(bytes);
+    TINE_AUTO(tine_elf) elf = tine_elf_over(file);
     if (!elf || !elf->code.count)
-        return tine_error_remedy(
-            tine_error_new(TINE_UNSUPPORTED, "%s is not an ELF program or shared library", path),
-            "name the compiled program; for a script, name its interpreter");
-    TINE_AUTO_FREE char *absolute = tine_path_absolute(path);
-    tine_file_info info = tine_file_examine(path);
+        return false;
     tine_bytes id = elf->build_id;
-    *out = (tine_module){
-        .kind = TINE_MODULE_FILE,
-        .arch = arch_of(elf),
-        .path = tine_arena_copy(arena, absolute ? absolute : path),
-        .build_id = {id.size ? tine_arena_copy_bytes(arena, id.data, id.size) : NULL, id.size},
-        .file_size = info.size,
-        .modified = info.modified,
-    };
-    return NULL;
-}
-
-enum tine_name_status tine_binary_status(const tine_binary *binary)
-{
-    return binary->info ? tine_debug_info_status(binary->info) : binary->status;
-}
-
-const tine_places *tine_binary_places(const tine_binary *binary)
-{
-    return &binary->search.places;
-}
-
-const tine_segments *tine_binary_segments(const tine_binary *binary)
-{
-    return &binary->segments;
-}
-
-bool tine_binary_address(const tine_binary *binary, uint64_t offset, uint64_t *out)
-{
-    if (binary->search.module->kind == TINE_MODULE_KERNEL) {
-        *out = offset;
-        return true;
-    }
-    TINE_EACH (segment, &binary->segments) {
-        if (offset - segment->offset < segment->size) {
-            *out = segment->address + (offset - segment->offset);
-            return true;
-        }
-    }
-    return false;
-}
-
-tine_bytes tine_binary_bytes(const tine_binary *binary, uint64_t address)
-{
-    return binary->elf ? tine_elf_bytes_at(binary->elf, address) : (tine_bytes){0};
-}
-
-void tine_binary_survey(tine_binary *binary)
-{
-    if (binary->info)
-        tine_debug_info_survey(binary->info);
+    module->arch = arch_of(elf);
+    module->build_id =
+        (tine_bytes){id.size ? tine_arena_copy_bytes(arena, id.data, id.size) : NULL, id.size};
+    return true;
 }

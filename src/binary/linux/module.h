@@ -1,17 +1,18 @@
-// What opening a binary and looking names up in it share.
+// What opening an ELF binary and looking names up in it share.
 #ifndef TINE_BINARY_LINUX_MODULE_H
 #define TINE_BINARY_LINUX_MODULE_H
 
+#include "binary/format.h"
 #include "binary/linux/debug_info.h"
 #include "binary/linux/elf_symbols.h"
 #include "binary/linux/kallsyms.h"
 #include "unwind/cfi.h"
 
-struct tine_binary {
+typedef struct {
+    tine_binary base;
     tine_search search;
     enum tine_name_status status;
     tine_elf *elf, *debug, *mini_debug; // Any may be NULL.
-    tine_segments segments;
     tine_elf_symbols symbols;
     tine_debug_info *info;
     tine_kallsyms kernel;
@@ -26,6 +27,11 @@ struct tine_binary {
     tine_map by_start, by_name, cold_parts;
     TINE_VEC(tine_binary_frame) chain;
     tine_arena arena;
-};
+} tine_elf_module;
+
+bool tine_elf_module_bounds(tine_binary *base, uint64_t address, tine_extent *out);
+size_t tine_elf_module_lookup(tine_binary *base, uint64_t address, const tine_binary_frame **out);
+const char *tine_elf_module_variable(tine_binary *base, uint64_t address, tine_extent *out);
+void tine_elf_module_add_slots(tine_binary *base, tine_slots *to);
 
 #endif

@@ -2,7 +2,7 @@
 #include "binary/demangle.h"
 #include "binary/linux/module.h"
 
-static void read_variables(tine_binary *binary)
+static void read_variables(tine_elf_module *binary)
 {
     tine_elf *const files[] = {binary->debug, binary->elf};
     for (size_t i = 0; i < TINE_COUNT(files) && !binary->variables.all.count; i++)
@@ -14,8 +14,9 @@ static void read_variables(tine_binary *binary)
     binary->has_variables = true;
 }
 
-const char *tine_binary_variable(tine_binary *binary, uint64_t address, tine_extent *out)
+const char *tine_elf_module_variable(tine_binary *base, uint64_t address, tine_extent *out)
 {
+    tine_elf_module *binary = (tine_elf_module *)base;
     if (!binary->has_variables)
         read_variables(binary);
     const tine_elf_symbol *symbol = tine_elf_symbols_find(&binary->variables, address);

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 
+#include <inttypes.h>
+
 #define TAG "\0PE\0"
 
 enum {
@@ -48,4 +50,19 @@ bool tine_pe_identity_has_pdb(const tine_pe_identity *identity)
 {
     static const uint8_t none[sizeof identity->guid];
     return memcmp(identity->guid, none, sizeof none) != 0;
+}
+
+const char *tine_pe_identity_binary_key(const tine_pe_identity *identity, tine_arena *arena)
+{
+    return tine_arena_format(arena, "%08" PRIX32 "%" PRIx32, identity->timestamp,
+                             identity->image_size);
+}
+
+const char *tine_pe_identity_pdb_key(const tine_pe_identity *identity, tine_arena *arena)
+{
+    static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+    TINE_AUTO_BUFFER key = {0};
+    for (size_t i = 0; i < TINE_COUNT(order); i++)
+        tine_buffer_printf(&key, "%02X", identity->guid[order[i]]);
+    return tine_arena_format(arena, "%s%" PRIX32, tine_buffer_string(&key), identity->age);
 }

@@ -25,4 +25,8 @@ bool tine_pe_identity_load(const tine_module *module, tine_pe_identity *out);
 bool tine_module_is_pe(const tine_module *module);
 bool tine_pe_identity_has_pdb(const tine_pe_identity *identity);
 
+// The folders in which a symbol store keeps the binary and its PDB. They are put in `arena`.
+const char *tine_pe_identity_binary_key(const tine_pe_identity *identity, tine_arena *arena);
+const char *tine_pe_identity_pdb_key(const tine_pe_identity *identity, tine_arena *arena);
+
 #endif
