@@ -9,6 +9,7 @@ install(FILES completion/tine.fish DESTINATION share/fish/vendor_completions.d)
 
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/tine)
 install(DIRECTORY ../docs DESTINATION share/doc/tine)
+install(DIRECTORY ../editors DESTINATION share/tine)
 
 install(DIRECTORY ${PROJECT_BINARY_DIR}/samples DESTINATION lib/tine USE_SOURCE_PERMISSIONS
         REGEX "/(CMakeFiles|Makefile|cmake_install.cmake)$" EXCLUDE)

@@ -42,8 +42,9 @@ const tine_parameter tine_table_options[] = {
      .help = "how to show times and counts"},
     {.name = "format",
      .kind = TINE_PARAMETER_CHOICE,
-     .choices = TINE_CHOICES("text", "csv", "json", "html"),
-     .help = "the format (default: text; with -csv-delimiter, csv)"},
+     .choices = TINE_CHOICES("text", "csv", "json", "html", "msvc", "gcc"),
+     .help = "the format; msvc and gcc print hot lines for an editor (default: text; with "
+             "-csv-delimiter, csv)"},
     {.name = "csv-delimiter",
      .kind = TINE_PARAMETER_TEXT,
      .placeholder = "CHAR",
@@ -135,8 +136,15 @@ static tine_error *read_format(const tine_cli *cli, tine_report_request *request
 {
     const char *delimiter = tine_cli_text(cli, "csv-delimiter");
     request->format = delimiter ? TINE_FORMAT_CSV : TINE_FORMAT_TEXT;
+    unsigned format = (unsigned)tine_cli_value(cli, "format").integer;
     if (tine_cli_has(cli, "format"))
-        request->format = (enum tine_report_format)tine_cli_value(cli, "format").integer;
+        request->format = format > TINE_FORMAT_HTML ? TINE_FORMAT_TEXT : format;
+    request->diagnostics = format - TINE_MIN(format, (unsigned)TINE_FORMAT_HTML);
+    if (request->diagnostics && strcmp(cli->command->name, "report") != 0)
+        return tine_error_remedy(tine_error_new(TINE_USAGE,
+                                                "tine %s does not take -format msvc or gcc",
+                                                cli->command->name),
+                                 "use: tine report hotspots");
     if (tine_cli_has(cli, "report-width"))
         request->width = (size_t)tine_cli_value(cli, "report-width").integer;
     else if (!tine_cli_has(cli, "report-output"))

@@ -1,6 +1,7 @@
 // Checks a request against its report, opens the result, and runs the report.
 #include "analysis/findings.h"
 #include "base/suggest.h"
+#include "report/diagnostics.h"
 #include "report/sheet.h"
 
 #include <strings.h>
@@ -154,6 +155,8 @@ static tine_error *run(const tine_report_request *request, tine_query *open, FIL
                                                 "a report compares two results, not %zu",
                                                 request->dirs.count),
                                  "for several runs a side, use: tine compare A1,A2 B1,B2");
+    if (request->diagnostics && (err = tine_diagnostics_check(request)))
+        return err;
     job.query = open;
     job.result = open ? tine_query_result(open) : NULL;
     if (open || request->dirs.count > 1)
@@ -172,7 +175,7 @@ static tine_error *run(const tine_report_request *request, tine_query *open, FIL
         return err;
     job.result = result;
     job.query = query;
-    return report->write(&job);
+    return request->diagnostics ? tine_diagnostics_write(&job) : report->write(&job);
 }
 
 tine_error *tine_report_write(const tine_report_request *request, FILE *to)

@@ -12,6 +12,13 @@ enum tine_report_format {
     TINE_FORMAT_HTML
 };
 
+// Hot lines as a compiler's warnings, in place of a report's table.
+enum tine_diagnostics {
+    TINE_DIAGNOSTICS_NONE,
+    TINE_DIAGNOSTICS_MSVC,
+    TINE_DIAGNOSTICS_GCC
+};
+
 enum tine_show_as {
     TINE_SHOW_DEFAULT, // Values, but a percentage for a total.
     TINE_SHOW_VALUES,
@@ -56,6 +63,7 @@ typedef struct {
     TINE_VEC(const char *) search_dirs, source_search_dirs;
 
     enum tine_report_format format;
+    enum tine_diagnostics diagnostics;
     char delimiter; // 0 for a comma.
     size_t width;   // Text is fitted to this many terminal cells; with 0 nothing is cut.
     bool is_vtune;  // Layouts are VTune's to the letter.

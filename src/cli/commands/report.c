@@ -56,6 +56,8 @@ static tine_error *run(tine_cli *cli)
     if ((err = tine_cli_report_request(cli, &output, &request)) ||
         (err = find_results(cli, &request)))
         return err;
+    if (request.diagnostics && !cli->operands.count)
+        request.name = "hotspots";
     return tine_cli_finish_report(&output, tine_report_write(&request, NULL));
 }
 
