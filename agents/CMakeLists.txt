@@ -6,3 +6,4 @@ set_target_properties(tine_ompt PROPERTIES C_VISIBILITY_PRESET hidden)
 install(TARGETS tine_ompt DESTINATION lib/tine)
 
 add_subdirectory(channel)
+add_subdirectory(heap)

@@ -69,7 +69,8 @@ typedef struct {
     // Events to sample or count beside the timer, as pmu/request.h spells them.
     const char *events[TINE_MOST_EVENT_LISTS];
     size_t event_count;
-    bool needs_events; // Some are not optional, so only a collector that counts will do.
+    char own_events[1024]; // Room for a list that depends on knobs.
+    bool needs_events;     // Some are not optional, so only a collector that counts will do.
     bool skips_timer;
 
     bool finds_data; // The address that each sample touched, and what lies there.

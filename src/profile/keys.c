@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "profile/data.h"
 #include "profile/query_state.h"
 #include "profile/ranks.h"
 
@@ -293,6 +294,71 @@ TEXT(impact_text)
     return point->is_idle ? "idle" : "delay";
 }
 
+// What data it touched, or allocated.
+
+IDENTITY(data_identity)
+{
+    return tine_tag_value(query, point, TINE_TAG_DATA_OBJECT);
+}
+
+TEXT(data_text)
+{
+    return tine_data_object_at(query, point)->name;
+}
+
+IDENTITY(data_kind_identity)
+{
+    return TINE_MAX(tine_data_object_at(query, point)->kind, TINE_DATA_KERNEL);
+}
+
+TEXT(data_kind_text)
+{
+    return tine_data_kind_name(tine_data_object_at(query, point)->kind);
+}
+
+IDENTITY(data_size_identity)
+{
+    return tine_data_object_at(query, point)->size;
+}
+
+TEXT(data_size_text)
+{
+    uint64_t size = data_size_identity(query, point);
+    return size ? FORMAT("%" PRIu64, size) : "";
+}
+
+TEXT(allocator_text)
+{
+    const char *function = tine_data_object_at(query, point)->function;
+    return function ? function : "";
+}
+
+IDENTITY(allocator_identity)
+{
+    return intern(query, allocator_text(query, point, NULL));
+}
+
+IDENTITY(level_identity)
+{
+    return tine_tag_value(query, point, TINE_TAG_DATA_SOURCE) % TINE_SOURCES;
+}
+
+TEXT(level_text)
+{
+    return tine_data_source_name((enum tine_data_source)level_identity(query, point));
+}
+
+TEXT(cache_line_text)
+{
+    uint32_t line = tine_tag_value(query, point, TINE_TAG_DATA_SOURCE) / TINE_SOURCES;
+    return line ? query->result->data->lines.items[line - 1].name : "[Others]";
+}
+
+IDENTITY(cache_line_identity)
+{
+    return intern(query, cache_line_text(query, point, NULL));
+}
+
 // What ran.
 
 static const tine_function *function_at(const tine_query *query, const tine_point *point)
@@ -478,6 +544,19 @@ const tine_key tine_keys[] = {
      .identity = object_kind_identity, object_kind_text, object_kind_spelled},
     {"wait-impact", NULL, "Wait Impact", WAIT,
      .identity = impact_identity, impact_text, NULL},
+    {"memory-object", NULL, "Memory Object", TAG,
+     .trailing = {"memory-object-kind", "memory-object-size", "memory-object-origin"},
+     data_identity, data_text, NULL},
+    {"memory-object-kind", NULL, "Object Kind", TAG,
+     .identity = data_kind_identity, data_kind_text, NULL},
+    {"memory-object-size", NULL, "Object Size", TAG, .is_number = true,
+     .identity = data_size_identity, data_size_text, NULL},
+    {"memory-object-origin", NULL, "Allocated In", TAG,
+     .identity = allocator_identity, allocator_text, NULL},
+    {"memory-level", NULL, "Memory Level", TAG,
+     .identity = level_identity, level_text, NULL},
+    {"cache-line", NULL, "Cache Line", TAG,
+     .identity = cache_line_identity, cache_line_text, NULL},
     {"module", NULL, "Module", CODE, .trailing = {"module-path"},
      module_identity, module_text, module_spelled},
     {"module-path", NULL, "Module Path", CODE,

@@ -1,6 +1,7 @@
 #include "profile/result.h"
 
 #include "base/text.h"
+#include "profile/data.h"
 #include "trace/counters.h"
 
 #include <ctype.h>
@@ -39,11 +40,14 @@ bool tine_result_is_hardware(const tine_result *result, tine_event_id event)
     for (size_t i = 0; i < TINE_COUNT(plain); i++)
         if (strcmp(described->name, plain[i]) == 0)
             return false;
-    return described->unit == TINE_UNIT_EVENTS && !tine_waits_has_event(&result->waits, event);
+    return described->unit == TINE_UNIT_EVENTS && !tine_waits_has_event(&result->waits, event) &&
+           !tine_data_has_event(result->data, event);
 }
 
 static tine_event_id choose_main_event(const tine_result *result, const uint64_t *samples)
 {
+    if (result->data->events[TINE_DATA_ALLOCATED].index)
+        return result->data->events[TINE_DATA_ALLOCATED];
     tine_event_id best = {0};
     int best_rank = -1;
     for (tine_event_id id = {1}; id.index < result->trace->events.count; id.index++) {
@@ -87,7 +91,8 @@ static void survey_samples(tine_result *result)
     TINE_EACH (counter, &trace->counters) // That it never happened is an answer too.
         samples[counter->event.index] += counter->event.index && counter->last.running;
     for (tine_event_id id = {0}; id.index < trace->events.count; id.index++)
-        if (samples[id.index] && id.index != result->main_event.index)
+        if ((samples[id.index] || tine_data_has_event(result->data, id)) &&
+            id.index != result->main_event.index)
             TINE_PUSH(&result->events, id);
 
     result->sampled = weights[result->main_event.index];
@@ -134,6 +139,7 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
     result->manifest = manifest;
     result->trace = trace;
     result->symbols = symbols;
+    result->data = tine_data_survey(result);
     survey_samples(result);
     result->roles = tine_frame_roles(trace, symbols);
     tine_waits_survey(trace, symbols, result->roles, &result->waits);
@@ -169,6 +175,7 @@ void tine_result_free(tine_result *result)
     TINE_RELEASE(&result->active);
     free(result->roles);
     free(result->kinds.of_stack);
+    tine_data_free(result->data);
     tine_tags_release(&result->tags);
     tine_teams_release(&result->teams);
     tine_waits_release(&result->waits);
@@ -208,6 +215,7 @@ void tine_result_caveats(const tine_result *result, tine_text_list *to)
                                   "binaries as they are now; tine finalize stores them again",
                                   result->dir, result->symbols->damage));
     tine_waits_caveats(&result->waits, to);
+    tine_data_caveats(result->data, to);
 }
 
 tine_error *tine_result_check_waits(const tine_result *result)

@@ -37,6 +37,7 @@ typedef struct {
 
     uint8_t *roles; // An enum tine_frame_role for each frame.
     tine_time_kinds kinds;
+    struct tine_data *data; // See data.h.
     tine_tags tags;
     tine_teams teams;
     tine_waits waits;

@@ -1,5 +1,20 @@
-// The global variables that hold a trace's locks.
 #include "profile/symbols_table.h"
+#include "profile/variables.h"
+
+static int by_extent(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const tine_variable *variable = item;
+    return address < variable->start ? -1 : address - variable->start >= variable->size;
+}
+
+const tine_variable *tine_symbols_variable(const tine_symbols *symbols, tine_module_id module,
+                                           uint64_t address)
+{
+    const tine_variables *all = &symbols->modules.items[module.index].variables;
+    return all->count ? bsearch(&address, all->items, all->count, sizeof *all->items, by_extent)
+                      : NULL;
+}
 
 static int by_start(const void *left, const void *right)
 {
@@ -26,8 +41,10 @@ static void add(tine_name_table *table, tine_variable variable)
 void tine_name_table_find_variables(tine_name_table *table, tine_binary *binary,
                                     const tine_offsets *addresses)
 {
+    tine_extent extent = {0};
     TINE_EACH (address, addresses) {
-        tine_extent extent;
+        if (*address >= extent.start && *address < extent.end)
+            continue;
         const char *name = tine_binary_variable(binary, *address, &extent);
         if (name)
             add(table, (tine_variable){extent.start, extent.end - extent.start, name});

@@ -1,5 +1,6 @@
 // Gives each object its kind and its name.
 #include "base/text.h"
+#include "profile/variables.h"
 #include "profile/waits_parts.h"
 
 #include <inttypes.h>
@@ -38,13 +39,6 @@ typedef struct {
     tine_map variable_homes; // By name: a hash of where the first variable of that name is.
 } namer;
 
-static int by_extent(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const tine_variable *variable = item;
-    return address < variable->start ? -1 : address - variable->start >= variable->size;
-}
-
 // The kernel waits on one word of a lock, and on either of two in a condition variable or a
 // read-write lock. Those of a condition variable lie where each version of glibc likes.
 static uint64_t distance_from_lock(enum tine_object_kind kind, uint64_t word, bool is_in_runtime)
@@ -63,11 +57,8 @@ static const char *name_global(namer *n, const tine_wait_object *object, enum ti
     enum {
         LARGEST_LOCK = 56
     };
-    const tine_variables *variables = &n->symbols->modules.items[object->module.index].variables;
-    const tine_variable *variable = variables->count
-                                        ? bsearch(&object->link_address, variables->items,
-                                                  variables->count, sizeof *variable, by_extent)
-                                        : NULL;
+    const tine_variable *variable =
+        tine_symbols_variable(n->symbols, object->module, object->link_address);
     // libstdc++ has unrelated objects wait on one table of its own.
     if (!variable || tine_text_starts_with(variable->name, "std::__detail::"))
         return NULL;

@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/parallel.h"
 #include "trace/layout.h"
+#include "trace/memory.h"
 
 enum {
     ZERO_RUN = sizeof(uint64_t)
@@ -139,6 +140,20 @@ static void reserve_samples(tine_samples *s, size_t more)
     s->event = tine_resize(s->event, s->capacity, sizeof *s->event);
     s->cpu = tine_resize(s->cpu, s->capacity, sizeof *s->cpu);
     s->quality = tine_resize(s->quality, s->capacity, sizeof *s->quality);
+}
+
+void tine_trace_add_sample(tine_trace *trace, const tine_sample *sample)
+{
+    tine_samples *s = &trace->samples;
+    reserve_samples(s, 1);
+    size_t i = s->count++;
+    s->time[i] = sample->time;
+    s->weight[i] = sample->weight;
+    s->thread[i] = sample->thread;
+    s->stack[i] = sample->stack;
+    s->event[i] = (uint16_t)sample->event.index;
+    s->cpu[i] = sample->cpu;
+    s->quality[i] = (uint8_t)sample->quality;
 }
 
 // Takes the next `count` varints if each is one byte under `bound`, as in most small columns.

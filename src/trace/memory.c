@@ -115,8 +115,9 @@ void tine_memory_get_area(tine_cursor *c, tine_trace *trace)
 
 void tine_writer_heap_count(tine_writer *writer, const tine_heap_count *count)
 {
-    const uint64_t numbers[] = {count->process.index, count->time, count->allocations,
-                                count->allocated,     count->live, count->is_last};
+    const uint64_t numbers[] = {count->process.index, count->time,     count->state,
+                                count->live,          count->peak,     count->peak_time,
+                                count->allocations,   count->allocated};
     write_numbers(writer, TINE_BLOCK_HEAP_COUNT, numbers, TINE_COUNT(numbers));
 }
 
@@ -124,10 +125,14 @@ void tine_memory_get_heap_count(tine_cursor *c, tine_trace *trace)
 {
     tine_heap_count count = {.process = {(uint32_t)tine_cursor_below(c, trace->processes.count)}};
     count.time = tine_cursor_below(c, LARGEST);
+    uint64_t state = tine_cursor_varint(c);
+    count.state = state < TINE_HEAP_STATES ? state : TINE_HEAP_CUT_SHORT;
+    count.live = tine_cursor_varint(c);
+    count.peak = tine_cursor_varint(c);
+    count.peak_time = tine_cursor_below(c, LARGEST);
     count.allocations = tine_cursor_varint(c);
     count.allocated = tine_cursor_varint(c);
-    count.live = tine_cursor_varint(c);
-    count.is_last = tine_cursor_varint(c) & 1;
+    c->failed |= trace->memory->heap_counts.count >= MOST_RECORDS;
     if (!c->failed)
         TINE_PUSH(&trace->memory->heap_counts, count);
 }

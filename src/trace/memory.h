@@ -28,12 +28,22 @@ typedef struct {
     uint32_t count;
 } tine_area;
 
-// One process's allocations up to `time`: all of them, and no sample.
+// The values are stored: add to the end.
+enum tine_heap_state {
+    TINE_HEAP_RUNNING,
+    TINE_HEAP_COUNTED,   // The process exited, and gave its totals.
+    TINE_HEAP_CUT_SHORT, // It ended without them, as by a signal or _exit.
+    TINE_HEAP_REPLACED,  // It ran another program.
+    TINE_HEAP_STATES,
+};
+
+// One process's heap at `time`, from all its allocations and not from a sample.
 typedef struct {
     uint64_t time;
     tine_process_id process;
-    uint64_t allocations, allocated, live;
-    bool is_last; // The process ended, or ran another program.
+    enum tine_heap_state state;
+    uint64_t live, peak, peak_time;
+    uint64_t allocations, allocated; // Only when it is counted.
 } tine_heap_count;
 
 // What one package's memory controllers moved in the `span` up to `time`.
@@ -59,6 +69,9 @@ typedef struct tine_trace_memory {
 void tine_writer_area(tine_writer *writer, const tine_area *area);
 void tine_writer_heap_count(tine_writer *writer, const tine_heap_count *count);
 void tine_writer_traffic(tine_writer *writer, const tine_traffic *traffic);
+
+// For samples that are worked out when a result opens. Drops the access.
+void tine_trace_add_sample(tine_trace *trace, const tine_sample *sample);
 
 // The rest is for the writer and the reader.
 

@@ -39,6 +39,12 @@ static tine_error *prepare(tine_collection *collection)
     if (job->plan->offers_ompt && !launches)
         tine_progress_notice(job->progress, "analyze-openmp: no agent can enter a program that is "
                                             "already running, so regions come from samples");
+    if (job->plan->heap && job->plan->heap != TINE_HEAP_OBJECTS && !launches)
+        return tine_error_remedy(
+            tine_error_new(TINE_UNSUPPORTED,
+                           "memory-consumption needs an agent, and none can enter "
+                           "a program that is already running"),
+            "have tine launch it: tine collect memory-consumption -- PROGRAM");
     if (launches) {
         if (job->plan->offers_ompt && (err = tine_ompt_offer(job->progress, &collection->ompt)))
             return err;

@@ -109,6 +109,7 @@ static void describe_events(const tine_job *job, tine_perf_events *events)
     watcher->sample_type = PERF_SAMPLE_TIME;
     watcher->sample_id_all = watcher->task = watcher->comm = watcher->comm_exec = watcher->mmap =
         watcher->mmap2 = 1;
+    watcher->mmap_data = plan->finds_data;
     watcher->inherit = !is_wide;
     watcher->build_id = 1;
     if (try_event(*watcher, is_wide))
@@ -364,7 +365,8 @@ tine_error *tine_perf_events_open(tine_job *job, tine_perf_events *out)
     describe_events(job, out);
     if ((err = tine_perf_counters_prepare(job, &out->sampler, &out->counters)))
         return err;
-    out->has_timer = !job->plan->skips_timer || !tine_perf_counters_load(out->counters);
+    out->has_timer =
+        !job->plan->skips_timer || !(tine_perf_counters_load(out->counters) || job->plan->heap);
     if (job->plan->waits)
         describe_wait_events(job, out);
     if ((err = size_rings(job, out)))

@@ -109,7 +109,9 @@ static void describe(perf_sampler *perf)
         tine_buffer_printf(text, "a timer %s",
                            events->is_cpu_wide ? "on each CPU" : "in each thread");
     else
-        tine_buffer_puts(text, "the events that were named");
+        tine_buffer_puts(text, perf->job->plan->heap
+                                   ? "nothing, and follows the target for the agent"
+                                   : "the events that were named");
     if (events->sampler.exclude_kernel)
         tine_buffer_puts(text, ", user code only; root or CAP_PERFMON would add kernel stacks and "
                                "threads that live for less than one interval");

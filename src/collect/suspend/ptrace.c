@@ -135,6 +135,8 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
     if (counts)
         sample.weight = weigh(s, thread, books, sample.time, state);
     thread->active_turn = s->turn;
+    if (sample.weight && state != TINE_HELD_SLEEPING)
+        tine_snapshots_find_data(&s->snapshots, &capture, &sample);
     if (sample.weight)
         tine_recorder_write(&s->snapshots.recorder, sample);
     if (state == TINE_HELD_CUT_SHORT || state == TINE_HELD_REWOUND) {
@@ -208,7 +210,8 @@ static bool is_worth_stopping(ptrace_sampler *s, tine_watched *thread, uint64_t 
 
 static void look_at(ptrace_sampler *s, tine_watched *thread)
 {
-    if (!is_worth_stopping(s, thread, time_now(s)))
+    if ((s->job->plan->skips_timer && s->job->plan->heap) ||
+        !is_worth_stopping(s, thread, time_now(s)))
         return;
     int errnum = tine_stop_request(thread->tid);
     tine_proc_stat stat;
