@@ -59,6 +59,8 @@ def tine_report(tine):
     query = "SELECT event, module, function, samples, weight FROM hotspots"
     rows = sqlite3.connect(tine.folder / "all.db").execute(query)
     for event, module, function, count, weight in rows:
+        if event in ("Load Samples", "Load Latency"):  # test_memory_access.py checks these.
+            continue
         if module and (driver := re.fullmatch(r"(.*)\.ko(\.\w+)?", module)):
             module = f"[{driver[1].replace('-', '_')}]"
         samples[event, module, function] += count
