@@ -1,6 +1,7 @@
 """What the benchmarks share: the programs that they profile, and how they time a command."""
 
 import itertools
+import json
 import os
 import random
 import statistics
@@ -8,12 +9,26 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterable, Sequence, Union
+from typing import Any, Iterable, Sequence, Union
 
 ROOT = Path(__file__).resolve().parents[1]
 TINE = ROOT / "build" / "release" / "tine"
 Command = Sequence[Union[str, Path, int, float]]
+ORDINARY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
+# The peers, at tine's rate. Each needs an output file and a program.
+PERF_TIMER = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "1030"]
+PERF_DWARF = [*PERF_TIMER, "--call-graph", "dwarf"]
+PERF_TUNED = [*PERF_TIMER, "--call-graph", "dwarf,65528", "-z", "--no-bpf-event"]
+GPERFTOOLS = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE_FREQUENCY=1000"]
+
+REDIS = """
+redis-server --port 0 --unixsocket redis.socket --save '' &
+until redis-cli -s redis.socket ping 2>/dev/null; do sleep 0.01; done
+redis-benchmark -s redis.socket -q -t set,get,lpush,zadd -r 100000 -P 16 -n "$0"
+redis-cli -s redis.socket shutdown
+wait
+"""
 PYTHON = """
 import json, re, sys
 def nest(depth):
@@ -50,18 +65,30 @@ def build(source: Path, folder: Path) -> Path:
 
 def real_programs(folder: Path, seconds: float) -> dict[str, Command]:
     """Commands that use about `seconds` of CPU time."""
-    probe = run(["/usr/bin/python3", "-c", PYTHON, 300], folder).seconds
-    words = random.Random(1).choices(range(50000), k=int(seconds * 220000))
+    words = random.Random(1).choices(range(50000), k=200000)
     (folder / "words").write_text(" ".join(map(str, words)))
     (folder / "unit.cpp").write_text(
         "#include <regex>\n#include <iostream>\n"
         "int main() { std::cout << std::regex_match(\"aa\", std::regex(\"a+\")); }\n")
-    once = run(["g++", "-O2", "-c", "unit.cpp"], folder).seconds
-    return {
-        "CPython": ["/usr/bin/python3", "-c", PYTHON, int(300 * seconds / probe)],
-        "xz": ["xz", "-kf", "words"],
-        "g++": ["g++", "-O2", "-c", *["unit.cpp"] * max(1, round(seconds / once))],
-    }
+    python = ["/usr/bin/python3", "-c", PYTHON]
+    redis = ["sh", "-c", REDIS]
+    build_units = ["sh", "-c", 'seq "$0" | xargs -P "$(nproc)" -I{} g++ -O2 -c unit.cpp -o {}.o']
+    compress = ["sh", "-c", 'yes words | head -n "$0" | xargs cat | xz -2 -T64 --block-size=64k '
+                            '>words.xz']
+
+    def scaled(command: Command, trial: int) -> Command:
+        before = os.times()
+        run([*command, trial], folder)
+        used = sum(os.times()[2:4]) - sum(before[2:4])
+        return [*command, max(1, round(trial * seconds / used))]
+
+    return {"CPython": scaled(python, 300), "redis": scaled(redis, 50000),
+            "g++ in parallel": scaled(build_units, 1), "xz, 64 threads": scaled(compress, 4)}
+
+
+def data_quality(result: Path) -> dict[str, Any]:
+    text = run([TINE, "report", "summary", "-format", "json", "-r", result], result.parent).output
+    return dict(json.loads(text)["data_quality"])
 
 
 def size_of(path: Path) -> int:
