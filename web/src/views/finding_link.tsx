@@ -4,6 +4,7 @@ import type { ReactElement } from "react";
 import { isExported } from "../api/exported";
 import { type Change, changed, MODES, resultPlace } from "../state/place";
 import { Link } from "../widgets/controls";
+import { AS_LOOPS } from "./loops";
 
 interface Destination {
   view: string;
@@ -19,6 +20,7 @@ const BY_REPORT = new Map<string | undefined, Destination>([
   ["affinity", { ...BOTTOM_UP, change: { "group-by": "thread", "per-cpu": true } }],
   ["timeline", { view: "bottom-up", label: "Show the threads", change: { "group-by": "thread" } }],
   ["top-down", { view: "top-down", label: "Show in Top-down" }],
+  ["vectorization", { ...BOTTOM_UP, change: AS_LOOPS }],
   ["symbols", { view: "symbols", label: "Show in Symbols" }],
 ]);
 const OPTIONS = ["filter", "time-filter", "group-by", ...MODES];

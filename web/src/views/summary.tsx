@@ -13,6 +13,7 @@ import { Icon } from "../widgets/icon";
 import { Failed, Note, Prose } from "../widgets/states";
 import { FindingLink } from "./finding_link";
 import { Histogram } from "./histogram";
+import { Loops } from "./loops";
 import { SummaryTable } from "./summary_table";
 import type { ViewProps } from "./view";
 
@@ -27,6 +28,7 @@ const HEADLINES = [
   ["cpu_time"],
   ["wait_time"],
   ["effective_cpu_utilization_percent", "cpu_utilization_percent"],
+  ["vector_percent"],
   ["thread_count"],
   ["samples"],
 ];
@@ -149,6 +151,8 @@ export function SummaryView({ result }: ViewProps): ReactElement {
               <Card key={title} title={title} aside={more}>
                 {id === HISTOGRAM ? (
                   <Histogram table={table} />
+                ) : id === "top_loops" ? (
+                  <Loops title={title} table={table} />
                 ) : (
                   <SummaryTable title={title} table={table} />
                 )}
