@@ -33,4 +33,4 @@ def needs_calm(test):
                 if is_last:
                     raise
 
-    return attempt
+    return pytest.mark.alone(attempt)

@@ -11,8 +11,8 @@ import pytest
 
 from gui_client import serve  # noqa: F401
 from harness import NOBODY, ROOT, WORKLOADS, Tine, need
-from noise import (pytest_collection_modifyitems, pytest_runtest_call,  # noqa: F401
-                   pytest_runtest_makereport)
+from noise import (pytest_addoption, pytest_collection_modifyitems,  # noqa: F401
+                   pytest_runtest_call, pytest_runtest_makereport)
 from profiles import Collector
 
 
