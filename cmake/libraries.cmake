@@ -1,5 +1,7 @@
-# A cross build links the program only if CMAKE_SYSROOT holds the libraries of the other system.
-if(CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSROOT)
+# A cross build for Linux links the program only if CMAKE_SYSROOT holds the other system's libraries.
+if(WIN32)
+  include(${CMAKE_CURRENT_LIST_DIR}/windows/settings.cmake)
+elseif(CMAKE_CROSSCOMPILING AND NOT CMAKE_SYSROOT)
   set(TINE_COMPILE_ONLY ON)
 endif()
 
@@ -14,6 +16,10 @@ function(tine_library name)
   endif()
   add_library(ext::${name} INTERFACE IMPORTED GLOBAL)
   set(advice "is missing; scripts/setup installs what the build needs")
+  if(WIN32)
+    tine_windows_library(${name} "${arg_HEADERS}" "${arg_LIBRARY}")
+    return()
+  endif()
 
   foreach(header IN LISTS arg_HEADERS)
     string(MAKE_C_IDENTIFIER "TINE_INCLUDE_${header}" folder)

@@ -1,6 +1,7 @@
 #include "cli/option_file.h"
 
 #include "base/os/file.h"
+#include "base/os/path.h"
 
 enum {
     MOST_BYTES = 1 << 20
@@ -33,7 +34,7 @@ static char next(scanner *s)
 
 static bool accept_continuation(scanner *s)
 {
-    bool is_found = accept(s, "\\\n") || accept(s, "\\\r\n");
+    bool is_found = !tine_path_is_separator('\\') && (accept(s, "\\\n") || accept(s, "\\\r\n"));
     s->line += is_found;
     return is_found;
 }
@@ -63,7 +64,8 @@ static tine_error *read_word(scanner *s, tine_buffer *word)
             quote = quote ? 0 : c;
             continue;
         }
-        if (c == '\\' && s->at < s->end && (!quote || (quote == '"' && strchr("\"\\$`", *s->at))))
+        if (c == '\\' && !tine_path_is_separator(c) && s->at < s->end &&
+            (!quote || (quote == '"' && strchr("\"\\$`", *s->at))))
             c = next(s);
         TINE_PUSH(word, (uint8_t)c);
     }

@@ -1,3 +1,4 @@
 tine_library(elf HEADERS libelf.h gelf.h elf.h LIBRARY elf)
-tine_folder(collect ALSO etw LINUX linux record perf suspend waits agents agents/linux
-            USES tine_binary tine_pmu LINUX_USES ext::elf ${CMAKE_DL_LIBS})
+tine_folder(collect ALSO etw pe LINUX linux record perf suspend waits agents agents/linux
+            USES tine_binary tine_pmu LINUX_USES ext::elf ${CMAKE_DL_LIBS}
+            WINDOWS windows etw/windows WINDOWS_USES ntdll)

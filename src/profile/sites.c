@@ -1,5 +1,7 @@
 // Turns a frame of the trace into the frames that reports show for it.
 #include "base/text.h"
+#include "binary/pe/identity.h"
+#include "binary/windows_path.h"
 #include "profile/loops.h"
 #include "profile/query_state.h"
 
@@ -16,6 +18,20 @@ const char *tine_module_name(const tine_module *module)
     return *name ? name : path;
 }
 
+static bool is_part_of_windows(const char *path)
+{
+    static const char *const folders[] = {"/windows/system32/", "/windows/syswow64/",
+                                          "/windows/winsxs/", "/systemroot/",
+                                          "/wine/x86_64-windows/"};
+    TINE_AUTO_FREE char *folded = tine_windows_folded(path);
+    for (char *at = folded; (at = strchr(at, '\\'));)
+        *at = '/';
+    for (size_t i = 0; i < TINE_COUNT(folders); i++)
+        if (strstr(folded, folders[i]))
+            return !tine_text_ends_with(folded, ".exe");
+    return false;
+}
+
 bool tine_module_is_system(const tine_module *module)
 {
     static const char *const folders[] = {"/lib/",     "/lib32/",     "/lib64/",
@@ -23,6 +39,8 @@ bool tine_module_is_system(const tine_module *module)
     if (module->kind == TINE_MODULE_KERNEL || strcmp(module->path, "[vdso]") == 0 ||
         tine_text_starts_with(module->path, "[kernel"))
         return true;
+    if (tine_module_is_pe(module))
+        return is_part_of_windows(module->path);
     const char *name = tine_text_base_name(module->path);
     if (!tine_text_ends_with(name, ".so") && !strstr(name, ".so."))
         return false;

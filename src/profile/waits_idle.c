@@ -83,6 +83,19 @@ static bool is_idle(const judge *j, const tine_thread_interval *wait, bool is_ma
     return takes_events(j, wait) || (!is_main && (is_pool || only_rests));
 }
 
+// Their tids, by process. On Windows no tid is a pid, and the first thread is the main one.
+static uint32_t *find_main_threads(const tine_trace *trace)
+{
+    uint32_t *mains = tine_alloc(trace->processes.count, sizeof *mains);
+    TINE_EACH (thread, &trace->threads) {
+        const tine_process *process = &trace->processes.items[thread->process.index];
+        uint32_t *tid = &mains[thread->process.index];
+        if (thread->tid == process->pid || (!*tid && tine_text_ends_with(process->name, ".exe")))
+            *tid = thread->tid;
+    }
+    return mains;
+}
+
 void tine_waits_mark_idle(tine_trace *trace, const tine_wait_clues *clues, const tine_waits *waits)
 {
     TINE_AUTO_FREE uint32_t *resters = tine_alloc(trace->stacks.count, sizeof *resters);
@@ -90,9 +103,10 @@ void tine_waits_mark_idle(tine_trace *trace, const tine_wait_clues *clues, const
     judge j = {.trace = trace, .clues = clues, .waits = waits, .resters = resters};
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         only_rests[thread] = find_rests(&j, thread);
+    TINE_AUTO_FREE uint32_t *mains = find_main_threads(trace);
     TINE_EACH (each, &trace->intervals) {
         const tine_thread *thread = &trace->threads.items[each->thread.index];
-        bool is_main = thread->tid == trace->processes.items[thread->process.index].pid;
+        bool is_main = thread->tid == mains[thread->process.index];
         if (each->state == TINE_STATE_BLOCKED &&
             is_idle(&j, each, is_main, only_rests[each->thread.index]))
             each->flags |= TINE_INTERVAL_IDLE;

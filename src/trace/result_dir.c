@@ -1,6 +1,7 @@
 #include "trace/result_dir.h"
 
 #include "base/os/file.h"
+#include "base/os/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -22,10 +23,10 @@ static void release_split(split_path *path)
 static split_path split(const char *path)
 {
     size_t end = strlen(path);
-    while (end > 1 && path[end - 1] == '/')
+    while (end > 1 && tine_path_is_separator(path[end - 1]))
         end--;
     size_t start = end;
-    while (start > 0 && path[start - 1] != '/')
+    while (start > 0 && !tine_path_is_separator(path[start - 1]))
         start--;
     return (split_path){tine_copy_bytes(path, start), tine_copy_bytes(path + start, end - start)};
 }
