@@ -3,6 +3,9 @@ add_executable(matrix matrix/main.c matrix/multiply.c)
 target_compile_options(matrix PRIVATE -O3 -g -fomit-frame-pointer)
 target_link_libraries(matrix PRIVATE Threads::Threads)
 
+add_executable(leaky-cache memory/leaky-cache.c)
+target_compile_options(leaky-cache PRIVATE -O2 -g -fomit-frame-pointer)
+
 set(faults contended-lock pinned-threads oversubscription cpu-quota serial-phase)
 find_package(OpenMP)
 if(OpenMP_C_FOUND)

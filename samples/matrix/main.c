@@ -78,7 +78,8 @@ static double now(void)
 
 static bool run(size_t variant, size_t n)
 {
-    double *a = random_numbers(n * n, 1), *b = random_numbers(n * n, 2);
+    double *a = random_numbers(n * n, 1);
+    double *b = random_numbers(n * n, 2);
     product p = {.size = n, .a = a, .b = b, .c = allocate(n * n)};
     double start = now();
     variants[variant].multiply(&p);

@@ -137,24 +137,6 @@ void tine_memory_get_heap_count(tine_cursor *c, tine_trace *trace)
         TINE_PUSH(&trace->memory->heap_counts, count);
 }
 
-void tine_writer_traffic(tine_writer *writer, const tine_traffic *traffic)
-{
-    const uint64_t numbers[] = {traffic->package, traffic->time, traffic->span, traffic->read,
-                                traffic->written};
-    write_numbers(writer, TINE_BLOCK_TRAFFIC, numbers, TINE_COUNT(numbers));
-}
-
-void tine_memory_get_traffic(tine_cursor *c, tine_trace *trace)
-{
-    tine_traffic traffic = {.package = (uint32_t)tine_cursor_below(c, TINE_CPU_UNKNOWN)};
-    traffic.time = tine_cursor_below(c, LARGEST);
-    traffic.span = tine_cursor_below(c, traffic.time + 1);
-    traffic.read = tine_cursor_below(c, LARGEST);
-    traffic.written = tine_cursor_below(c, LARGEST);
-    if (!c->failed && traffic.span)
-        TINE_PUSH(&trace->memory->traffic, traffic);
-}
-
 void tine_trace_memory_free(tine_trace_memory *memory)
 {
     if (!memory)
@@ -162,6 +144,5 @@ void tine_trace_memory_free(tine_trace_memory *memory)
     TINE_RELEASE(&memory->accesses);
     TINE_RELEASE(&memory->areas);
     TINE_RELEASE(&memory->heap_counts);
-    TINE_RELEASE(&memory->traffic);
     free(memory);
 }

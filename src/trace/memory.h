@@ -46,13 +46,6 @@ typedef struct {
     uint64_t allocations, allocated; // Only when it is counted.
 } tine_heap_count;
 
-// What one package's memory controllers moved in the `span` up to `time`.
-typedef struct {
-    uint64_t time, span;
-    uint32_t package;
-    uint64_t read, written; // Bytes.
-} tine_traffic;
-
 typedef struct {
     tine_access access;
     uint32_t sample; // Its place among the samples; past their end if they were not read.
@@ -63,12 +56,10 @@ typedef struct tine_trace_memory {
     TINE_VEC(tine_sample_access) accesses;
     TINE_VEC(tine_area) areas;
     TINE_VEC(tine_heap_count) heap_counts;
-    TINE_VEC(tine_traffic) traffic;
 } tine_trace_memory;
 
 void tine_writer_area(tine_writer *writer, const tine_area *area);
 void tine_writer_heap_count(tine_writer *writer, const tine_heap_count *count);
-void tine_writer_traffic(tine_writer *writer, const tine_traffic *traffic);
 
 // For samples that are worked out when a result opens. Drops the access.
 void tine_trace_add_sample(tine_trace *trace, const tine_sample *sample);
@@ -80,7 +71,6 @@ bool tine_memory_put_accesses(tine_buffer *to, const tine_sample *samples, size_
 void tine_memory_get_accesses(tine_cursor *c, tine_trace *trace);
 void tine_memory_get_area(tine_cursor *c, tine_trace *trace);
 void tine_memory_get_heap_count(tine_cursor *c, tine_trace *trace);
-void tine_memory_get_traffic(tine_cursor *c, tine_trace *trace);
 // Accepts NULL.
 void tine_trace_memory_free(tine_trace_memory *memory);
 

@@ -6,6 +6,7 @@
 #include "trace/counters.h"
 #include "trace/job.h"
 #include "trace/manifest.h"
+#include "trace/memory.h"
 #include "trace/ranks.h"
 #include "trace/result_dir.h"
 #include "trace/tracks.h"
@@ -183,7 +184,8 @@ static void copy_samples(merger *m, const source *s)
     size_t per_record = (samples->count + share - 1) / share;
     TINE_AUTO_MAP places = {0};
     TINE_AUTO_VEC TINE_VEC(fold) folds = {0};
-    for (size_t i = 0; i < samples->count; i++) {
+    const tine_trace_memory *memory = s->trace->memory;
+    for (size_t i = 0, next = 0; i < samples->count; i++) {
         tine_sample sample = {.time = samples->time[i] + s->offset,
                               .weight = samples->weight[i],
                               .thread = s->threads[samples->thread[i].index],
@@ -191,6 +193,11 @@ static void copy_samples(merger *m, const source *s)
                               .event = s->events[samples->event[i]],
                               .cpu = samples->cpu[i],
                               .quality = samples->quality[i]};
+        // A sum takes its last sample's data, which is a sample of the data of all.
+        if (next < memory->accesses.count && memory->accesses.items[next].sample == i) {
+            sample.access = memory->accesses.items[next++].access;
+            sample.access.module = s->modules[sample.access.module.index];
+        }
         uint64_t key = (uint64_t)sample.stack.index << 32 | (uint64_t)sample.thread.index << 8 |
                        sample.quality;
         uint32_t place = per_record == 1
@@ -207,6 +214,25 @@ static void copy_samples(merger *m, const source *s)
     TINE_EACH (f, &folds)
         write_fold(m, f);
     m->samples += samples->count;
+}
+
+static void copy_memory(merger *m, const source *s)
+{
+    TINE_EACH (each, &s->trace->memory->areas) {
+        tine_area area = *each;
+        area.time += s->offset;
+        area.process = s->processes[area.process.index];
+        area.thread = s->threads[area.thread.index];
+        area.stack = s->stacks[area.stack.index];
+        tine_writer_area(m->writer, &area);
+    }
+    TINE_EACH (each, &s->trace->memory->heap_counts) {
+        tine_heap_count count = *each;
+        count.time += s->offset;
+        count.peak_time += s->offset;
+        count.process = s->processes[count.process.index];
+        tine_writer_heap_count(m->writer, &count);
+    }
 }
 
 static void copy_waits(merger *m, source *s)
@@ -347,6 +373,7 @@ static tine_error *merge_rank(merger *m, const char *dir, uint32_t number)
     copy_events(m, &s);
     tine_counters_add(m->counted, trace, s.events);
     copy_samples(m, &s);
+    copy_memory(m, &s);
     copy_waits(m, &s);
     copy_tracks(m, &s);
     copy_remarks(m, &s);

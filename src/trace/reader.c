@@ -303,7 +303,6 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_ACCESSES] = tine_memory_get_accesses,
     [TINE_BLOCK_AREA] = tine_memory_get_area,
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
-    [TINE_BLOCK_TRAFFIC] = tine_memory_get_traffic,
     [TINE_BLOCK_SLICES] = tine_tracks_get_slices,
     [TINE_BLOCK_LOCK_NAME] = tine_tracks_get_lock_name,
 };

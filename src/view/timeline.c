@@ -3,6 +3,7 @@
 #include "report/grid.h"
 #include "view/job.h"
 #include "view/parameters.h"
+#include "view/series.h"
 
 #include <math.h>
 
@@ -306,6 +307,7 @@ static tine_error *write_timeline(tine_view_job *job)
     tine_json_pair(printer, "lane_count", TINE_ID(t.lanes.count));
     tine_json_pair(printer, "offset", TINE_ID(offset));
     put_overall(&t);
+    tine_put_series(job, &t.bins);
     tine_json_member(printer, "lanes");
     tine_json_open(printer, '[');
     for (size_t i = 0; i < t.page_count; i++)

@@ -175,6 +175,8 @@ static tine_error *offer(const tine_plan *plan, tine_progress *progress)
     tine_error *err = tine_agent_find(
         "heap", plan->heap == TINE_HEAP_OBJECTS ? "analyze-mem-objects" : "memory-consumption",
         &path);
+    if (err) // The rest of tine is sound without it.
+        err->code = TINE_UNSUPPORTED;
     if (err || (err = tine_agent_offer("LD_PRELOAD", path, TINE_AGENT_FIRST)))
         return err;
     tine_progress_notice(progress, "note: to see allocations, LD_PRELOAD loads %s into the target",
