@@ -2,7 +2,7 @@
 // lookups.
 #include "base/suggest.h"
 #include "base/text.h"
-#include "profile/query_state.h"
+#include "profile/filter_parts.h"
 
 #include <strings.h>
 
@@ -335,6 +335,16 @@ bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread,
 {
     return !filters || (!fails(filters, THREADS, thread.index) && !fails(filters, CPUS, cpu) &&
                         !fails(filters, TAGS, tag));
+}
+
+bool tine_filters_pass_thread(const tine_filters *filters, tine_thread_id thread)
+{
+    return !filters || !fails(filters, THREADS, thread.index);
+}
+
+bool tine_filters_pass_tag(const tine_filters *filters, uint32_t tag)
+{
+    return !filters || !fails(filters, TAGS, tag);
 }
 
 bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "profile/data.h"
+#include "profile/keys_tasks.h"
 #include "profile/query_state.h"
 #include "profile/ranks.h"
 
@@ -557,6 +558,16 @@ const tine_key tine_keys[] = {
      .identity = level_identity, level_text, NULL},
     {"cache-line", NULL, "Cache Line", TAG,
      .identity = cache_line_identity, cache_line_text, NULL},
+    {"task", "task-type", "Task Type", TAG, .trailing = {"task-domain"},
+     tine_task_type_identity, tine_task_type_text, NULL},
+    {"task-domain", NULL, "Task Domain", TAG,
+     .identity = tine_task_domain_identity, tine_task_domain_text, NULL},
+    {"task-stack", NULL, "Task Stack", TAG,
+     .identity = tine_task_stack_identity, tine_task_stack_text, tine_task_stack_spelled},
+    {"frame", NULL, "Frame", TAG, .is_number = true, .trailing = {"frame-domain"},
+     tine_frame_number_identity, tine_frame_number_text, NULL},
+    {"frame-domain", NULL, "Frame Domain", TAG,
+     .identity = tine_frame_domain_identity, tine_frame_domain_text, NULL},
     {"module", NULL, "Module", CODE, .trailing = {"module-path"},
      module_identity, module_text, module_spelled},
     {"module-path", NULL, "Module Path", CODE,

@@ -147,6 +147,7 @@ tine_result *tine_result_assemble(const char *dir, tine_manifest *manifest, tine
         if (result->waits.events[measure].index)
             TINE_PUSH(&result->events, result->waits.events[measure]);
     find_active_ranges(result);
+    tine_task_places_find(trace, &result->tags, &result->task_places);
     tine_teams_find(trace, symbols, result->roles, &result->teams);
     result->kinds = tine_time_kinds_find(trace, symbols, result->roles);
     return result;
@@ -177,6 +178,7 @@ void tine_result_free(tine_result *result)
     free(result->kinds.of_stack);
     tine_data_free(result->data);
     tine_tags_release(&result->tags);
+    tine_task_places_release(&result->task_places);
     tine_teams_release(&result->teams);
     tine_waits_release(&result->waits);
     tine_symbols_free(result->symbols);

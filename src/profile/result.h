@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "profile/symbols.h"
 #include "profile/tags.h"
+#include "profile/tasks.h"
 #include "profile/teams.h"
 #include "profile/time_kinds.h"
 #include "profile/waits.h"
@@ -39,6 +40,7 @@ typedef struct {
     tine_time_kinds kinds;
     struct tine_data *data; // See data.h.
     tine_tags tags;
+    tine_task_places task_places;
     tine_teams teams;
     tine_waits waits;
 } tine_result;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "profile/variables.h"
 #include "profile/waits_parts.h"
+#include "trace/tracks.h"
 
 #include <inttypes.h>
 
@@ -36,6 +37,7 @@ typedef struct {
     tine_arena *arena;
     tine_map locks; // The first object of each, by its address and its process.
     tine_strings variable_names;
+    tine_map given_names;    // By address and process, from the program itself.
     tine_map variable_homes; // By name: a hash of where the first variable of that name is.
 } namer;
 
@@ -108,7 +110,11 @@ static tine_sync_object describe(namer *n, const tine_waits *waits, uint32_t id,
     uint32_t first = tine_map_intern(&n->locks, address, object->process.index << 5 | kind, id + 1);
     if (first != id + 1)
         return waits->objects.items[first - 1];
-    name = name_global(n, object, kind, address);
+    tine_string_id given = {tine_map_get(&n->given_names, address, object->process.index)};
+    if (!given.index)
+        given.index = tine_map_get(&n->given_names, object->address, object->process.index);
+    name = given.index ? tine_tracks_text(n->trace->tracks, given)
+                       : name_global(n, object, kind, address);
     return (tine_sync_object){kind, name ? name : name_by_site(n, kind, address, clues.site)};
 }
 
@@ -122,12 +128,16 @@ void tine_waits_name_objects(tine_trace *trace, const tine_symbols *symbols,
             *first = each;
     }
     namer n = {.trace = trace, .symbols = symbols, .arena = &waits->arena};
+    TINE_EACH (lock, &tine_trace_tracks(trace)->lock_names)
+        if (lock->name.index)
+            tine_map_set(&n.given_names, lock->address, lock->process.index, lock->name.index);
     for (uint32_t id = 0; id < trace->objects.count; id++)
         TINE_PUSH(&waits->objects,
                   describe(&n, waits, id,
                            firsts[id] ? clues[firsts[id]->stack.index] : (tine_wait_clues){0}));
     free(firsts);
     tine_map_release(&n.locks);
+    tine_map_release(&n.given_names);
     tine_map_release(&n.variable_homes);
     tine_strings_release(&n.variable_names);
 }

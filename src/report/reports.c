@@ -12,6 +12,9 @@
     ROW(gprof_cc) \
     ROW(timeline) \
     ROW(affinity) \
+    ROW(tasks) \
+    ROW(frames) \
+    ROW(frame_histogram) \
     ROW(openmp) \
     ROW(vectorization) \
     ROW(ranks) \

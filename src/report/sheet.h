@@ -49,6 +49,7 @@ enum tine_column_flag {
     TINE_COLUMN_SIGNED = 1 << 8,     // Text puts + before what is above zero.
     TINE_COLUMN_BRIEF =
         1 << 9, // Text that does not fit keeps only what follows the title's last colon.
+    TINE_COLUMN_FINE = 1 << 10, // People get a short time in ms, us or ns.
 };
 
 typedef struct {

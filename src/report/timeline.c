@@ -2,6 +2,7 @@
 #include "profile/timeline.h"
 #include "base/text.h"
 #include "report/grid.h"
+#include "report/slices.h"
 
 #include <math.h>
 
@@ -228,7 +229,8 @@ static const char *draw_legend(const tine_report_job *job, const tine_bins *time
 static size_t bins_that_fit(const tine_report_job *job, const panel *p)
 {
     TINE_AUTO_BUFFER scratch = {0};
-    size_t name = strlen("cpu_1000");
+    size_t name = tine_tracks_title_width(job);
+    name = TINE_MAX(name, strlen("cpu_1000"));
     for (size_t lane = 1; lane <= p->lanes.points.count; lane++) {
         TINE_AUTO_FREE char *shown = tine_text_escaped(lane_name(job, p, lane, &scratch));
         name = TINE_MAX(name, strlen(shown));
@@ -261,7 +263,9 @@ static tine_error *write_drawing(const tine_report_job *job, const tine_key *key
     draw_lanes(job, &first, 0, 0, &sheet);
     draw_lanes(job, &first, 1, first.timeline.lane_count, &sheet);
     draw_lanes(job, &cpus, 1, cpus.timeline.lane_count, &sheet);
-    sheet.footer = draw_legend(job, &first.timeline, &sheet.arena);
+    const char *letters = tine_tracks_draw(job, &first.timeline, (size_t)limit, &sheet);
+    sheet.footer = tine_arena_format(&sheet.arena, "%s%s",
+                                     draw_legend(job, &first.timeline, &sheet.arena), letters);
     tine_report_explain_empty(job, first.timeline.lane_count);
     // A drawing that was cut to fit would show the wrong times.
     tine_report_request whole = *request;

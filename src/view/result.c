@@ -1,4 +1,6 @@
 // What a result holds, for the page to offer as filters, groupings and metrics.
+#include "base/text.h"
+#include "profile/slices.h"
 #include "report/entry.h"
 #include "report/grid.h"
 #include "trace/result_dir.h"
@@ -79,6 +81,9 @@ static tine_error *write_result(tine_view_job *job)
                    result->has_times && result->trace->totals.elapsed
                        ? TINE_SECONDS(result->trace->totals.elapsed)
                        : TINE_EMPTY);
+    TINE_AUTO_SLICE_LANES lanes;
+    tine_query_slice_lanes(job->report.query, &(tine_slice_window){.bin_width = 1}, &lanes);
+    tine_json_pair(printer, "track_lanes", TINE_ID(lanes.count));
     tine_json_flag(printer, "has_waits", result->waits.is_recorded);
     tine_json_flag(printer, "is_local", tine_result_dir_is_local(result->dir));
     put_metrics(job);

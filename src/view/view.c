@@ -7,7 +7,7 @@
 #define VIEWS(ROW) \
     ROW(result) ROW(summary) ROW(symbols) ROW(reports) ROW(comparison) ROW(source) ROW(assembly) \
     ROW(bottom_up) ROW(top_down) ROW(callers) ROW(callees) ROW(stacks) ROW(flame) \
-    ROW(timeline) ROW(moment)
+    ROW(timeline) ROW(tracks) ROW(moment)
 // clang-format on
 
 #define DECLARE(id) extern const tine_view tine_view_##id;

@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "interchange/export/common.h"
+#include "interchange/export/slices.h"
 #include "interchange/export/timeline.h"
 
 #include <inttypes.h>
@@ -18,6 +19,11 @@ static const char categories[] =
     "[{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
     "{\"name\":\"User\",\"color\":\"yellow\",\"subcategories\":[\"Other\"]},"
     "{\"name\":\"Kernel\",\"color\":\"orange\",\"subcategories\":[\"Other\"]}]";
+
+static const char marker_schema[] =
+    "[{\"name\":\"Text\",\"chartLabel\":\"{marker.data.name}\","
+    "\"display\":[\"marker-chart\",\"marker-table\"],"
+    "\"data\":[{\"key\":\"name\",\"label\":\"Value\",\"format\":\"string\"}]}]";
 
 #define NONE INT64_MIN // Written as null.
 typedef TINE_VEC(int64_t) column;
@@ -40,6 +46,8 @@ typedef struct {
     tables t;
     TINE_VEC(tine_path_id) pending;
     tine_map seen_tids;
+    tine_slice_list slices;
+    tine_map first_slices; // One above the place of each thread's.
 } writer;
 
 static void release_tables(tables *t)
@@ -234,9 +242,34 @@ static void write_thread_head(writer *w, const tine_track *track)
         "\",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
         "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null,"
         "\"pausedRanges\":[],\n\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],"
-        "\"name\":[],\"functionSize\":[]},\n\"markers\":{\"length\":0,\"data\":[],\"name\":[],"
-        "\"startTime\":[],\"endTime\":[],\"phase\":[],\"category\":[]",
+        "\"name\":[],\"functionSize\":[]",
         track->pid == track->tid ? "true" : "false");
+}
+
+static void write_markers(writer *w, const tine_track *track)
+{
+    size_t place = tine_map_get(&w->first_slices, track->thread.index, 0), count = 0;
+    const tine_slice *const *first = place ? w->slices.items + place - 1 : NULL;
+    while (place && place + count <= w->slices.count &&
+           first[count]->thread.index == track->thread.index)
+        count++;
+    start_table(w, "markers", count);
+    tine_export_markers(w->job, first, count, &w->t.strings, &w->text);
+}
+
+// A thread may have slices and no samples.
+static void find_slices(writer *w)
+{
+    TINE_AUTO_MAP sampled = {0};
+    TINE_EACH (track, &w->timeline.tracks)
+        tine_map_set(&sampled, track->thread.index, 0, 1);
+    tine_export_slices_by_thread(w->job, &w->slices);
+    for (uint32_t i = 0; i < w->slices.count; i++) {
+        tine_thread_id thread = w->slices.items[i]->thread;
+        if (tine_map_intern(&w->first_slices, thread.index, 0, i + 1) == i + 1 &&
+            !tine_map_get(&sampled, thread.index, 0))
+            TINE_PUSH(&w->timeline.tracks, tine_track_of_thread(w->job->result->trace, thread));
+    }
 }
 
 static tine_error *write_thread(writer *w, const tine_track *track)
@@ -249,6 +282,7 @@ static tine_error *write_thread(writer *w, const tine_track *track)
         TINE_PUSH(&w->t.sample_stack, stack_row(w, track->moments[i].path));
     }
     write_thread_head(w, track);
+    write_markers(w, track);
     write_samples(w, track);
     write_code_tables(w);
     tine_buffer_puts(&w->text, "},\n\"stringArray\":[\"\"");
@@ -285,14 +319,15 @@ static tine_error *write_file(writer *w)
 {
     const tine_event *event = tine_export_event(w->job, 0);
     bool has_interval = event->unit == TINE_UNIT_NANOSECONDS && event->period;
+    find_slices(w);
     TINE_AUTO_FREE char *title = tine_export_title(w->job);
     tine_buffer_printf(&w->text,
                        "{\"meta\":{\"version\":27,\"preprocessedProfileVersion\":47,"
                        "\"importedFrom\":\"tine\",\"startTime\":0,\"processType\":0,"
                        "\"stackwalk\":1,\"symbolicated\":true,\"symbolicationNotSupported\":true,"
-                       "\"usesOnlyOneStackType\":true,\"markerSchema\":[],\n\"categories\":%s,"
+                       "\"usesOnlyOneStackType\":true,\"markerSchema\":%s,\n\"categories\":%s,"
                        "\n\"interval\":",
-                       categories);
+                       w->slices.count ? marker_schema : "[]", categories);
     tine_export_decimal(&w->text, has_interval ? event->period : TINE_MILLISECOND,
                         TINE_MILLISECOND);
     tine_buffer_puts(&w->text, ",\"product\":");
@@ -320,6 +355,8 @@ static tine_error *write_firefox(const tine_export_job *job)
     tine_timeline_release(&w.timeline);
     release_tables(&w.t);
     tine_map_release(&w.seen_tids);
+    tine_map_release(&w.first_slices);
+    TINE_RELEASE(&w.slices);
     TINE_RELEASE(&w.text);
     TINE_RELEASE(&w.pending);
     return err;

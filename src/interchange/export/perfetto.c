@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text.h"
 #include "interchange/export/common.h"
+#include "interchange/export/slices.h"
 #include "interchange/export/timeline.h"
 
 #include <inttypes.h>
@@ -223,7 +224,7 @@ static tine_error *write_file(writer *w)
             return err;
     }
     tine_error *err = write_states(w);
-    if (err)
+    if (err || (err = tine_export_slice_events(w->job, &w->text)))
         return err;
     write_marks(w);
     tine_buffer_puts(&w->text, "],\n\"displayTimeUnit\":\"ms\"}\n");

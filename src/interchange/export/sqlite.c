@@ -1,6 +1,7 @@
 // A database is built in memory and written whole, so that it can go down a pipe.
 #include "base/text.h"
 #include "interchange/export/common.h"
+#include "profile/slices.h"
 
 #include <sqlite3.h>
 
@@ -26,6 +27,11 @@ static const char schema[] =
     " duration INTEGER, cpu INTEGER, stack INTEGER REFERENCES stacks,"
     " object INTEGER REFERENCES objects, is_idle INTEGER, is_estimated INTEGER, woken INTEGER,"
     " waker INTEGER REFERENCES threads, waker_stack INTEGER REFERENCES stacks);"
+    "CREATE TABLE tracks(id INTEGER PRIMARY KEY, kind TEXT, process INTEGER REFERENCES processes,"
+    " thread INTEGER REFERENCES threads, name TEXT);"
+    "CREATE TABLE slices(track INTEGER REFERENCES tracks, name TEXT, domain TEXT, start INTEGER,"
+    " duration INTEGER, is_unfinished INTEGER, thread INTEGER REFERENCES threads,"
+    " stack INTEGER REFERENCES stacks, value REAL);"
     "CREATE VIEW hotspots AS SELECT functions.name AS function, modules.name AS module,"
     " events.name AS event, sum(weight) AS weight, count(time) AS samples FROM samples"
     " JOIN stacks ON stacks.id = stack JOIN frames ON frames.id = frame"
@@ -247,6 +253,38 @@ static void write_tasks(writer *w)
     }
 }
 
+static void write_slices(writer *w)
+{
+    const tine_tracks *tracks = tine_trace_tracks(w->job->result->trace);
+    start_table(w, "tracks", 5);
+    for (size_t i = 0; i < tracks->list.count; i++) {
+        const tine_slice_track *track = &tracks->list.items[i];
+        put_id(w, i + 1);
+        put_text(w, tine_track_kind_name(track->kind));
+        put_id(w, track->process.index);
+        put_id(w, track->thread.index);
+        put_text(w, tine_tracks_text(tracks, track->name));
+        end_row(w);
+    }
+    TINE_AUTO_VEC tine_slice_list slices = {0};
+    tine_query_slices(w->job->query, TINE_ALL_TRACKS, &slices);
+    start_table(w, "slices", 9);
+    for (size_t i = 0; i < slices.count && !w->err; i++) {
+        const tine_slice *slice = slices.items[i];
+        w->err = tine_export_step(w->job, i, slices.count);
+        put_id(w, slice->track + 1);
+        put_text(w, tine_tracks_text(tracks, slice->name));
+        put_text(w, tine_tracks_text(tracks, slice->domain));
+        put_number(w, slice->start);
+        put_number(w, slice->end - slice->start);
+        put_number(w, slice->is_unfinished);
+        put_id(w, slice->thread.index);
+        put_id(w, tine_query_slice_path(w->job->query, slice).index);
+        check(w, sqlite3_bind_double(w->insert, ++w->column, slice->value));
+        end_row(w);
+    }
+}
+
 static void write_descriptions(writer *w)
 {
     start_table(w, "events", 3);
@@ -292,8 +330,9 @@ static tine_error *write_sqlite(const tine_export_job *job)
     check(&w, sqlite3_open(":memory:", &w.db));
     check(&w, sqlite3_exec(w.db, schema, NULL, NULL, NULL));
     // The samples come first, since looking at them makes the stacks.
-    void (*const parts[])(writer *) = {write_samples, write_intervals, write_stacks,
-                                       write_code,    write_tasks,     write_descriptions};
+    void (*const parts[])(writer *) = {write_samples,     write_intervals, write_slices,
+                                       write_stacks,      write_code,      write_tasks,
+                                       write_descriptions};
     for (size_t i = 0; i < TINE_COUNT(parts) && !w.err; i++)
         parts[i](&w);
     sqlite3_finalize(w.insert);

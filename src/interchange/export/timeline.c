@@ -13,16 +13,16 @@ static int by_thread_and_time(const void *left, const void *right)
                               : TINE_ORDER(a->path.index, b->path.index);
 }
 
-static tine_track start_track(const tine_trace *trace, const tine_moment *first)
+tine_track tine_track_of_thread(const tine_trace *trace, tine_thread_id id)
 {
-    const tine_thread *thread = &trace->threads.items[first->thread.index];
+    const tine_thread *thread = &trace->threads.items[id.index];
     const tine_process *process = &trace->processes.items[thread->process.index];
     const char *process_name = *process->name ? process->name : "[Unknown]";
     return (tine_track){.pid = process->pid,
                         .tid = thread->tid,
                         .process_name = process_name,
                         .name = *thread->name ? thread->name : process_name,
-                        .moments = first};
+                        .thread = id};
 }
 
 tine_error *tine_timeline_build(const tine_export_job *job, tine_timeline *out)
@@ -52,14 +52,16 @@ tine_error *tine_timeline_build(const tine_export_job *job, tine_timeline *out)
 
     TINE_EACH (moment, &out->moments) {
         if (!out->tracks.count || moment[-1].thread.index != moment->thread.index)
-            TINE_PUSH(&out->tracks, start_track(trace, moment));
-        out->tracks.items[out->tracks.count - 1].count++;
+            TINE_PUSH(&out->tracks, tine_track_of_thread(trace, moment->thread));
+        tine_track *track = &out->tracks.items[out->tracks.count - 1];
+        if (!track->count++)
+            track->moments = moment;
     }
     tine_bucket rest;
     if (tine_query_unsampled(job->query, &rest) && rest.point.event.index == event) {
         TINE_PUSH(&out->tracks, (tine_track){UNSAMPLED_ID, UNSAMPLED_ID, "[unsampled]",
                                              "[unsampled]: has no place in time",
-                                             out->moments.items + out->moments.count, 1});
+                                             out->moments.items + out->moments.count, .count = 1});
         TINE_PUSH(&out->moments, (tine_moment){.weight = rest.sum.weight, .path = rest.point.path});
     }
     return NULL;

@@ -17,7 +17,11 @@ typedef struct {
     const char *process_name, *name; // Raw, and never empty.
     const tine_moment *moments;
     size_t count;
+    tine_thread_id thread;
 } tine_track;
+
+// One without moments.
+tine_track tine_track_of_thread(const tine_trace *trace, tine_thread_id id);
 
 typedef struct {
     TINE_VEC(tine_track) tracks;

@@ -106,6 +106,7 @@ export interface Result extends ResultEntry {
   threads: Choice[];
   modules: Choice[];
   has_waits: boolean;
+  track_lanes: number;
   is_local: boolean;
 }
 

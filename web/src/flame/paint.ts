@@ -21,14 +21,14 @@ export function categoryOf({ kind, module, is_system }: FlameNode): keyof typeof
 }
 
 /** From 0 to 1, and the same for a name wherever it appears. */
-function shadeOf(name: string): number {
+export function shadeOf(name: string): number {
   let hash = 0;
   for (let at = 0; at < Math.min(name.length, 40); at++)
     hash = (hash * 31 + name.charCodeAt(at)) % 997;
   return hash / 997;
 }
 
-function fitted(context: CanvasRenderingContext2D, text: string, room: number): string {
+export function fitted(context: CanvasRenderingContext2D, text: string, room: number): string {
   let shown = text.slice(0, Math.ceil(room / 3));
   let { width } = context.measureText(shown);
   if (width <= room && shown === text) return text;

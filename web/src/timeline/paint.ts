@@ -6,11 +6,12 @@ export const [RULER_HEIGHT, OVERALL_HEIGHT, LANE_HEIGHT] = [20, 34, 22];
 const TICK_SPACING = 90;
 
 /** `window` is what is shown. An answer that was for another is stretched until the next comes. */
-function scaleOf(width: number, window: Range): (time: number) => number {
+export function scaleOf(width: number, window: Range): (time: number) => number {
   return (time) => ((time - window[0]) / lengthOf(window)) * width;
 }
 
-function paintGrid({ context, width, height, style }: Easel, window: Range, from: number): void {
+export function paintGrid(easel: Easel, window: Range, from: number): void {
+  const { context, width, height, style } = easel;
   const x = scaleOf(width, window);
   context.fillStyle = style("line-soft");
   for (const time of ticks(window, width / TICK_SPACING)[0])

@@ -24,6 +24,7 @@ import {
 } from "./paint";
 import { Plot } from "./plot";
 import { decimalsFor, lengthOf, rangeValue } from "./range";
+import { TrackLanes, tracksHeight } from "./tracks";
 import { type Ranges, useRanges } from "./use_ranges";
 
 const [LABEL_WIDTH, PIXELS_A_BIN, STRIDE, REACH] = [220, 2, 16, 3];
@@ -129,6 +130,15 @@ function Lanes(props: { result: Result; ranges: Ranges; showsWakeups: boolean })
           describe={describeOverall}
         />
       </div>
+      {result.track_lanes > 0 && (
+        <TrackLanes
+          result={result}
+          ranges={ranges}
+          selection={{ ...selection, by: null }}
+          labelWidth={LABEL_WIDTH}
+          width={width}
+        />
+      )}
       <div ref={virtual.scroller} className="lanes" role="group" aria-label="Lanes">
         {failure ? (
           <p className="muted" role="alert">
@@ -178,8 +188,10 @@ function Legend({ hasWaits }: { hasWaits: boolean }): ReactElement {
 }
 
 /** Room for every thread, if there are few. */
-export const timelineSize = ({ threads }: Result): string =>
-  `min(30%, ${40 + RULER_HEIGHT + OVERALL_HEIGHT + LANE_HEIGHT * Math.max(2, threads.length)}px)`;
+export function timelineSize(result: Result): string {
+  const lanes = LANE_HEIGHT * Math.max(2, result.threads.length);
+  return `calc(min(30%, ${40 + RULER_HEIGHT + OVERALL_HEIGHT + lanes}px) + ${tracksHeight(result)}px)`;
+}
 
 export function Timeline(props: {
   result: Result;

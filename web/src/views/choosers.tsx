@@ -75,6 +75,7 @@ export function keysOf(result: Result, offersWaits = result.has_waits): Key[] {
     result.keys.filter((key) => key.title === title).length > 1;
   return result.keys
     .filter(({ name }) => offersWaits || !/^(sync-obj|wait-)/.test(name))
+    .filter(({ name }) => result.track_lanes > 0 || !/^(task|frame)/.test(name))
     .map((key) => (isShared(key) ? { ...key, title: labelOf(key.name) } : key));
 }
 

@@ -12,6 +12,7 @@ import { Command, Link } from "../widgets/controls";
 import { Icon } from "../widgets/icon";
 import { Failed, Note, Prose } from "../widgets/states";
 import { FindingLink } from "./finding_link";
+import { FrameHistogram } from "./frame_histogram";
 import { Histogram } from "./histogram";
 import { Loops } from "./loops";
 import { SummaryTable } from "./summary_table";
@@ -153,6 +154,8 @@ export function SummaryView({ result }: ViewProps): ReactElement {
                   <Histogram table={table} />
                 ) : id === "top_loops" ? (
                   <Loops title={title} table={table} />
+                ) : id === "frame_histogram" ? (
+                  <FrameHistogram table={table} />
                 ) : (
                   <SummaryTable title={title} table={table} />
                 )}

@@ -2,7 +2,7 @@ import type { ReactElement, ReactNode } from "react";
 
 import { isExported } from "../api/exported";
 import type { Column, Fields, Sheet } from "../api/types";
-import { classes, formatValue } from "../format";
+import { classes, duration, formatValue } from "../format";
 import { viewPlace } from "../state/place";
 import { Bar, Link } from "../widgets/controls";
 
@@ -10,10 +10,16 @@ import { Bar, Link } from "../widgets/controls";
 const KEYS: Record<string, string | undefined> = {
   Function: "function",
   "Sync Object": "sync-obj",
+  "Task Type": "task",
 };
 
+/** Tables of slices, whose lengths may be far under a millisecond. */
+const FINE = ["Task Type", "Frame Domain", "User Sync Object"];
+
 function cell(row: Fields, { title, unit }: Column, isFirst: boolean): ReactNode {
-  const text = formatValue(row[title], unit);
+  const value = row[title];
+  const isFine = unit === "seconds" && typeof value === "number" && FINE.some((key) => key in row);
+  const text = isFine ? duration(value) : formatValue(value, unit);
   const key = KEYS[title];
   if (isFirst && key && text !== "[Others]" && (key === "function" || !isExported)) {
     const place = viewPlace("bottom-up", { search: text, "group-by": key !== "function" && key });
