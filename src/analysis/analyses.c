@@ -4,28 +4,23 @@
 
 #include <strings.h>
 
-#define ANALYSES(ROW) ROW(hotspots) ROW(threading)
+// clang-format off
+#define ANALYSES(ROW) \
+    ROW(hotspots) \
+    ROW(threading) \
+    ROW(performance_snapshot) \
+    ROW(uarch_exploration) \
+    ROW(runsa)
+// clang-format on
 #define DECLARE(id) extern const tine_analysis tine_analysis_##id;
 #define ADDRESS(id) &tine_analysis_##id,
 ANALYSES(DECLARE)
 const tine_analysis *const tine_analyses[] = {ANALYSES(ADDRESS) NULL};
 
 // VTune's other analyses, so that a script which names one is not told of a typing mistake.
-static const struct {
-    const char *name;
-    const char *present_name; // NULL if `name` is still in use.
-} absent[] = {
-    {"uarch-exploration", NULL},
-    {"general-exploration", "uarch-exploration"},
-    {"memory-access", NULL},
-    {"memory-consumption", NULL},
-    {"hpc-performance", NULL},
-    {"performance-snapshot", NULL},
-    {"io", NULL},
-    {"system-overview", NULL},
-    {"gpu-hotspots", NULL},
-    {"gpu-offload", NULL},
-    {"runsa", NULL},
+static const char *const absent[] = {
+    "memory-access",   "memory-consumption", "hpc-performance", "io",
+    "system-overview", "gpu-hotspots",       "gpu-offload",
 };
 
 static const tine_old_name *find_old_name(const tine_analysis *analysis, const char *name)
@@ -42,13 +37,11 @@ static tine_error *explain_unknown(const char *name)
     for (const tine_analysis *const *analysis = tine_analyses; *analysis; analysis++)
         TINE_PUSH(&choices, (*analysis)->name);
     for (size_t i = 0; i < TINE_COUNT(absent); i++) {
-        if (strcasecmp(absent[i].name, name) != 0)
+        if (strcasecmp(absent[i], name) != 0)
             continue;
-        tine_error *err = tine_error_new(
-            TINE_UNSUPPORTED, "the analysis '%s' is not available in this version of tine",
-            absent[i].present_name ? absent[i].present_name : absent[i].name);
-        if (absent[i].present_name)
-            tine_error_context(err, "'%s' is an old name", absent[i].name);
+        tine_error *err =
+            tine_error_new(TINE_UNSUPPORTED,
+                           "the analysis '%s' is not available in this version of tine", absent[i]);
         return tine_error_remedy(err, "for those that are, run: tine help collect");
     }
     return tine_suggest("analysis", name, &choices);

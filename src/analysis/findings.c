@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include "analysis/bottlenecks.h"
 #include "base/os/clock.h"
 #include "base/text.h"
 #include "profile/statistics.h"
@@ -111,6 +112,13 @@ static const char *command_for_target(const tine_result *result, const char *lau
     return FORMAT("%s PID", attach);
 }
 
+const char *tine_findings_collect_command(const tine_result *result, const char *analysis,
+                                          tine_findings *to)
+{
+    return command_for_target(result, FORMAT("tine collect %s --", analysis),
+                              FORMAT("tine collect %s -target-pid", analysis), to);
+}
+
 const char *tine_findings_report_command(const tine_result *result, const char *report,
                                          tine_findings *to)
 {
@@ -124,12 +132,15 @@ static bool was_mostly_waiting(const tine_result *result)
     uint64_t active = totals->elapsed - totals->paused;
     return totals->flags & TINE_TOTALS_HAS_CPU && active >= SHORTEST_JUDGED &&
            strcmp(result->manifest->target, "the whole system") != 0 &&
-           result->sampled + result->unsampled < active / 2;
+           (tine_result_is_cpu_time(result, result->main_event)
+                ? result->sampled + result->unsampled
+                : totals->user_cpu + totals->system_cpu) < active / 2;
 }
 
 static void find_waiting(const tine_result *result, tine_findings *to)
 {
-    if (!was_mostly_waiting(result) || result->waits.is_recorded)
+    if (!was_mostly_waiting(result) || result->waits.is_recorded ||
+        !tine_result_is_cpu_time(result, result->main_event))
         return;
     uint64_t active = result->trace->totals.elapsed - result->trace->totals.paused;
     add(to, (tine_finding){
@@ -139,8 +150,7 @@ static void find_waiting(const tine_result *result, tine_findings *to)
                                "for a free CPU.",
                                seconds(result->sampled + result->unsampled), seconds(active)),
                 .remedy = "To see what it waits for, run:",
-                .command = command_for_target(result, "tine collect threading --",
-                                              "tine collect threading -target-pid", to),
+                .command = tine_findings_collect_command(result, "threading", to),
                 .comes_first = true});
 }
 
@@ -196,6 +206,9 @@ void tine_findings_of_no_samples(const tine_result *result, tine_findings *to)
     } else if (trace->losses.count) {
         finding.text = "There are no samples: all that were taken were lost.";
         finding.remedy = "Collect again with a longer -knob sampling-interval.";
+    } else if (!tine_result_is_cpu_time(result, result->main_event)) {
+        finding.text = "There are no samples: no event happened as often as its period.";
+        finding.remedy = "The summary has the counts. Shorten the period with NAME:sa=N.";
     } else if (was_mostly_waiting(result)) {
         finding.text = "There are no samples: a thread is sampled only while it uses a CPU.";
         finding.remedy = "Profile the target while it has work to do.";
@@ -279,7 +292,10 @@ static void find_thin_sampling(const tine_result *result, const tine_quality *qu
                                    unsampled, sees_kernel ? "" : "in the kernel, "),
                     .remedy = sees_kernel ? "Collect again with a shorter -knob sampling-interval."
                                           : "Collect as root, with perf, to sample more of it."});
-    if (quality->sample_count < FEW_SAMPLES && !is_explained)
+    // An event whose every occurrence is sampled leaves no doubt.
+    bool is_exact = result->trace->events.items[result->main_event.index].period == 1;
+    if (quality->sample_count < FEW_SAMPLES && !is_explained && !is_exact &&
+        !tine_result_is_of(result, TINE_SNAPSHOT))
         add(to, (tine_finding){.id = "few-samples",
                                .text = FORMAT("With only %" PRIu64 " %s, the shares are rough.",
                                               quality->sample_count,
@@ -297,6 +313,7 @@ void tine_findings_of_result(const tine_result *result, const tine_quality *qual
     bool is_explained = to->list.count > before || was_mostly_waiting(result);
     tine_findings_of_no_samples(result, to);
     find_ending(result, to);
+    tine_findings_of_counters(result, to);
     tine_findings_of_runtime(result, quality, to);
     find_gaps(result, quality, to);
     find_thin_sampling(result, quality, is_explained, to);

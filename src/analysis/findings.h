@@ -42,6 +42,9 @@ const tine_truncation *tine_truncation_of(enum tine_stack_quality quality);
 // "tine report REPORT -r DIR". It belongs to `to`.
 const char *tine_findings_report_command(const tine_result *result, const char *report,
                                          tine_findings *to);
+// The command that collects `analysis` from the same target. It belongs to `to`.
+const char *tine_findings_collect_command(const tine_result *result, const char *analysis,
+                                          tine_findings *to);
 // The target's command line, quoted for a shell; empty if tine did not launch it.
 const char *tine_findings_command_line(const tine_result *result, tine_arena *arena);
 // "exited with status 3", "was killed by signal 11 (SIGSEGV)", ...

@@ -1,4 +1,5 @@
 #include "analysis/sampling.h"
+#include "pmu/metric.h"
 
 enum detail {
     DETAIL_NO_STACKS,
@@ -11,7 +12,7 @@ static const tine_parameter knobs[] = {
     {.name = "sampling-mode",
      .kind = TINE_PARAMETER_CHOICE,
      .choices = TINE_CHOICES("sw", "hw"),
-     .help = "sw samples on a timer; so, with a warning, does hw in this version",
+     .help = "sw samples on a timer; hw also on the PMU's cycles and instructions, for CPI",
      .fallback = "sw"},
     {.name = "enable-context-switches",
      .help = "also record when and where threads wait, as the threading analysis does",
@@ -23,7 +24,7 @@ static const tine_parameter knobs[] = {
      .help = "an old way to turn stacks off or on; calls and loop trips are never counted",
      .fallback = "stack-sampling"},
     {.name = "enable-characterization-insights",
-     .needless = "hotspots reads no hardware counters beside its samples",
+     .needless = "performance-snapshot gives those insights",
      .fallback = "false"},
     {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
     {0},
@@ -38,8 +39,7 @@ static void fill_plan(const tine_analysis_setup *setup, tine_progress *progress,
         plan->waits = TINE_WAITS_AUTO;
     plan->wants_hardware = strcmp(tine_analysis_knob(setup, "sampling-mode").text, "hw") == 0;
     if (plan->wants_hardware)
-        tine_progress_notice(progress, "warning: sampling-mode=hw: this version samples CPU time "
-                                       "on a timer, and reads no hardware counters");
+        tine_plan_add_events(plan, TINE_EVENTS_FOR_CPI);
     if (detail >= DETAIL_CALL_COUNTS)
         tine_progress_notice(progress, "warning: collection-detail gives stacks only: tine does "
                                        "not count calls or loop trips");

@@ -6,6 +6,12 @@
 
 // The choices of `collector` and `sampling-scope` are in the order of their enumerations.
 // clang-format off
+#define TINE_COLLECTOR_KNOB \
+    {.name = "collector", \
+     .kind = TINE_PARAMETER_CHOICE, \
+     .choices = TINE_CHOICES("auto", "perf", "ptrace"), \
+     .help = "how to take samples; auto is perf_event where that is permitted", \
+     .fallback = "auto"}
 #define TINE_SAMPLING_KNOBS \
     {.name = "sampling-interval", \
      .kind = TINE_PARAMETER_NUMBER, \
@@ -23,11 +29,7 @@
      .most = 65528, \
      .help = "how much of the stack to copy with each sample, 65528 at most; 0 lets tine choose", \
      .fallback = "0"}, \
-    {.name = "collector", \
-     .kind = TINE_PARAMETER_CHOICE, \
-     .choices = TINE_CHOICES("auto", "perf", "ptrace"), \
-     .help = "how to take samples; auto is perf_event where that is permitted", \
-     .fallback = "auto"}, \
+    TINE_COLLECTOR_KNOB, \
     {.name = "sampling-scope", \
      .kind = TINE_PARAMETER_CHOICE, \
      .choices = TINE_CHOICES("auto", "thread", "cpu"), \

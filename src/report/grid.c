@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/statistics.h"
 #include "profile/utilization.h"
+#include "report/grid_metrics.h"
 
 static tine_field get(const tine_sheet *sheet, size_t row, size_t column, tine_buffer *scratch)
 {
@@ -314,12 +315,13 @@ void tine_grid_add_sums(tine_grid *grid, enum tine_grid_sums which, enum tine_sh
         tine_grid_column column = {
             .get = get_sum, .measure = i, .is_total = which == TINE_GRID_TOTAL, .show_as = show_as};
         tine_grid_add(grid, tine_arena_format(arena, "%s%s", title, suffixes[which]),
-                      flags |
+                      flags | (i ? tine_grid_event_flags(grid, measure->event) : 0) |
                           (which == TINE_GRID_PLAIN && measure->is_one_cpu ? TINE_COLUMN_BRIEF : 0),
                       column);
         if (!i && !grid->omits_kinds_of_time && tine_result_is_cpu_time(result, measure->event))
             add_kinds_of_time(grid, suffixes[which], flags, column);
     }
+    tine_grid_add_metrics(grid, suffixes[which], flags, which == TINE_GRID_TOTAL);
 }
 
 // `is_total` of the column chooses the upper bound.

@@ -22,6 +22,7 @@ struct tine_grid_column {
     tine_grid_getter *get;
     const tine_key *key;
     size_t measure;
+    const void *context; // For `get`.
     bool is_total;
     enum tine_show_as show_as;
     tine_field *of_function; // For a detail of a function: by its index, once worked out.

@@ -1,4 +1,5 @@
 // One row for each group, heaviest first.
+#include "analysis/bottlenecks.h"
 #include "profile/tree.h"
 #include "report/comparison.h"
 #include "report/grid.h"
@@ -111,12 +112,12 @@ static tine_error *write_hotspots(const tine_report_job *job)
 static tine_error *write_events(const tine_report_job *job)
 {
     TINE_EACH (event, &job->result->events)
-        if (tine_result_is_hardware(job->result, *event))
+        if (tine_result_is_hardware(job->result, *event) || tine_result_is_of(job->result, "runsa"))
             return write_hotspots(job);
     tine_error *err =
         tine_error_new(TINE_NOT_FOUND, "%s has no samples of hardware events", job->result->dir);
-    return tine_error_remedy(err, "use -report hotspots, which takes the same options; or record "
-                                  "events with perf record -e, and read them with tine import");
+    return tine_error_remedy(err, "use -report hotspots, which takes the same options; or run: "
+                                  "tine collect runsa -knob event-config=EVENT,... -- PROGRAM");
 }
 
 #define ABILITIES (TINE_REPORT_TABULAR | TINE_REPORT_THRESHOLD | TINE_REPORT_SOURCE)
@@ -130,7 +131,7 @@ const tine_report tine_report_hotspots = {
 
 const tine_report tine_report_hw_events = {
     .name = "hw-events",
-    .summary = "the same for a result with hardware events",
+    .summary = "the same with a column for each event that was sampled",
     .abilities = ABILITIES,
     .write = write_events,
 };

@@ -6,6 +6,7 @@
 #include "profile/statistics.h"
 #include "report/grid.h"
 #include "report/ranks.h"
+#include "report/summary_events.h"
 #include "report/summary_parallel.h"
 #include "report/waits.h"
 #include "trace/result_dir.h"
@@ -27,6 +28,7 @@ typedef struct {
     tine_parallel_summary parallel;
     tine_waits_summary waits;
     tine_ranks_summary ranks;
+    tine_events_summary events;
 
     tine_outline outline;
     tine_sheet top, marks;
@@ -49,6 +51,7 @@ static void summary_release(summary *s)
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
     tine_ranks_summary_release(&s->ranks);
+    tine_events_summary_release(&s->events);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
     tine_sheet_release(&s->marks);
@@ -78,7 +81,8 @@ static void add_advice(summary *s, bool comes_first)
 
 static void add_causes(summary *s)
 {
-    if (!tine_parallelism_applies(s->result) || s->job->request->hides_issues)
+    if (!tine_parallelism_applies(s->result) || s->job->request->hides_issues ||
+        tine_result_is_of(s->result, TINE_SNAPSHOT))
         return;
     ADD(0, NULL, "Findings");
     if (!s->run->causes.list.count)
@@ -136,7 +140,8 @@ static void add_times(summary *s)
         if (tine_waits_has_event(&result->waits, event))
             continue;
         ADD(1, FORMAT("event:%s", title), title,
-            tine_grid_weight(result, event, s->functions->whole[i].weight));
+            tine_grid_weight(result, event, s->functions->whole[i].weight),
+            .is_minor = result->trace->counters.count && !is_filtered(s));
     }
     tine_summary_add_wait_times(&s->waits);
     size_t threads = count_threads(result->trace);
@@ -328,11 +333,13 @@ static void find_in(summary *s, tine_query *everything, const tine_quality *qual
 {
     tine_run_findings_release(s->run);
     s->run->is_known = true;
+    if (tine_parallelism_applies(s->result)) {
+        tine_parallelism_survey(everything, &s->parallelism);
+        tine_findings_of_parallelism(s->result, &s->parallelism, &s->run->causes);
+    }
+    if (tine_result_is_of(s->result, TINE_SNAPSHOT))
+        tine_findings_of_snapshot(s->result, &s->run->causes, &s->run->findings);
     tine_findings_of_result(s->result, quality, &s->run->findings);
-    if (!tine_parallelism_applies(s->result))
-        return;
-    tine_parallelism_survey(everything, &s->parallelism);
-    tine_findings_of_parallelism(s->result, &s->parallelism, &s->run->causes);
 }
 
 // Advice is about the whole run, whatever the filters keep.
@@ -377,7 +384,10 @@ static tine_error *write_summary(const tine_report_job *job)
     const tine_parallelism *evidence =
         tine_parallelism_applies(s.result) && !is_filtered(&s) ? &s.parallelism : NULL;
     tine_summary_add_utilization(&s.parallel, evidence);
+    s.events = (tine_events_summary){job, &s.outline, s.functions, .is_filtered = is_filtered(&s)};
+    tine_summary_add_metrics(&s.events);
     add_top(&s);
+    tine_summary_add_event_tables(&s.events);
     tine_summary_add_ranks(&s.ranks, job, &s.outline);
     tine_summary_add_openmp(&s.parallel, evidence);
     if ((err = tine_summary_add_wait_tables(&s.waits)))

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 static pthread_mutex_t tine_workload_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -40,13 +41,8 @@ static void *pass_lock(void *has_started)
     return NULL;
 }
 
-void tine_workload_run(void)
+static void wait_for_lock(void)
 {
-    if (!getenv(TINE_WORKLOAD_WAITS)) {
-        tine_workload_major();
-        tine_workload_minor();
-        return;
-    }
     pthread_t waiter;
     atomic_bool has_started = false;
     pthread_mutex_lock(&tine_workload_lock);
@@ -57,4 +53,17 @@ void tine_workload_run(void)
     pthread_mutex_unlock(&tine_workload_lock);
     if (!errnum)
         pthread_join(waiter, NULL);
+}
+
+void tine_workload_run(void)
+{
+    const char *analysis = getenv(TINE_WORKLOAD_ANALYSIS);
+    if (!analysis || strcmp(analysis, "hotspots") == 0) {
+        tine_workload_major();
+        tine_workload_minor();
+    } else if (strcmp(analysis, "threading") == 0) {
+        wait_for_lock();
+    } else {
+        spin(TINE_WORKLOAD_BRIEF);
+    }
 }

@@ -7,13 +7,15 @@
 // The CPU time that each of the two functions takes.
 #define TINE_WORKLOAD_MAJOR (600 * TINE_MILLISECOND)
 #define TINE_WORKLOAD_MINOR (200 * TINE_MILLISECOND)
+// The CPU time for an analysis that needs only some work to look at.
+#define TINE_WORKLOAD_BRIEF (200 * TINE_MILLISECOND)
 // How long one thread waits for the mutex tine_workload_lock.
 #define TINE_WORKLOAD_WAIT (150 * TINE_MILLISECOND)
 
 void tine_workload_major(void);
 void tine_workload_minor(void);
-// Calls both; or, if this is in its environment, has a thread wait.
-#define TINE_WORKLOAD_WAITS "TINE_SELF_CHECK_WAITS"
+// Does the work that suits the analysis which this variable names; without it, that for hotspots.
+#define TINE_WORKLOAD_ANALYSIS "TINE_SELF_CHECK_ANALYSIS"
 void tine_workload_run(void);
 
 #endif

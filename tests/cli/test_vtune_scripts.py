@@ -80,14 +80,7 @@ def test_the_old_names_attach(links, folder):
     "line, analysis",
     [
         ("-c memory-access -knob analyze-mem-objects=true -r R -- true", "memory-access"),
-        ("-collect uarch-exploration -target-pid 1", "uarch-exploration"),
         ("-collect memory-access -start-paused -resume-after=0.12 -- true", "memory-access"),
-        (
-            "-collect general-exploration -search-dir D -call-stack-mode all -trace-mpi"
-            " -analyze-system -start-paused -r R true",
-            "uarch-exploration",
-        ),
-        ("-r R -collect-with runsa -knob event-config=CYCLES:sa=1000 -target-pid 1", "runsa"),
         ("-collect io true", "io"),
     ],
 )
@@ -95,6 +88,15 @@ def test_other_analyses_parse_and_are_said_to_be_absent(vtune, folder, line, ana
     said = vtune.run(*line.split(), status=125).stderr
     assert f"'{analysis}' is not available" in said and "Cannot find analysis type" in said
     assert not list(folder.iterdir())
+
+
+def test_the_analyses_of_hardware_events(vtune, folder):
+    vtune.run(*"-collect general-exploration -search-dir . -call-stack-mode all -trace-mpi"
+              " -start-paused true".split())
+    vtune.run(*"-r R -collect-with runsa -knob event-config=page-faults:sa=1 -- true".split())
+    assert (folder / "r000ge").is_dir()
+    header = vtune.run(*"-report hw-events -format csv -r R".split()).stdout.splitlines()[0]
+    assert header.startswith("Function\tHardware Event Count:page-faults\tModule")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 const tine_command tine_command_collect_with = {
     .name = "collect-with",
-    .summary = "collect with one of VTune's collectors; runss is hotspots",
+    .summary = "collect with one of VTune's collectors; runss is hotspots, runsa samples events",
     .operands = "runss|runsa",
     .least_operands = 1,
     .most_operands = 1,

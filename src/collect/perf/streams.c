@@ -234,6 +234,9 @@ tine_error *tine_streams_resolve(const char *const *lists, size_t count,
             tine_event_requests_parse(&to->machine, lists[i], settings->interval, &to->requests);
         if (err)
             return tine_error_context(err, "in the list of events");
+        if (!lists[i][strspn(lists[i], ", \t\r\n")])
+            return tine_error_remedy(tine_error_new(TINE_USAGE, "the list names no event"),
+                                     SEE_LIST);
     }
     TINE_EACH (request, &to->requests)
         add_streams(to, request, settings);

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #define TIME_FOR_ALL (11 * TINE_SECOND)
+#define TIME_FOR_EACH (3 * TINE_SECOND)
 
 typedef struct {
     const tine_analysis *analysis;
@@ -33,8 +34,7 @@ static tine_error *collect_and_report(const trial *t)
     tine_collect_request request = {
         .analysis = t->analysis->name, .suffix = setup.suffix, .result_pattern = t->result};
     t->analysis->fill_plan(&setup, NULL, &request.plan);
-    if (request.plan.waits)
-        setenv(TINE_WORKLOAD_WAITS, "1", 1);
+    setenv(TINE_WORKLOAD_ANALYSIS, t->analysis->name, 1);
     request.plan.command = t->workload;
     request.plan.collector = t->collector;
     request.plan.keeps_output = true; // It is the log.
@@ -153,14 +153,19 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
         trial t = {tine_analyses[i / COLLECTORS],
                    is_default ? TINE_COLLECTOR_AUTO : TINE_COLLECTOR_PTRACE, workload.items,
                    .log = out->log};
+        // The others have nothing of their own to try with that collector.
+        if (!is_default && strcmp(t.analysis->name, "hotspots") != 0 &&
+            strcmp(t.analysis->name, "threading") != 0)
+            continue;
         t.name =
             tine_arena_format(arena, "%s%s", t.analysis->name, is_default ? "" : " with ptrace");
         t.result = tine_arena_format(arena, "%s/r%03zu", folder, i);
         t.verdict_file = tine_arena_format(arena, "%s/verdict", folder);
         uint64_t now = tine_clock_now();
-        tine_offer verdict = run_trial(
-            &t, now < deadline ? (deadline - now) / TINE_MIN(count - i, (size_t)COLLECTORS) : 0,
-            arena);
+        uint64_t limit = now < deadline ? (deadline - now) / 2 : 0;
+        // While all goes well, a slow machine is given the time that it needs.
+        tine_offer verdict =
+            run_trial(&t, out->has_passed ? TINE_MAX(limit, TIME_FOR_EACH) : limit, arena);
         TINE_PUSH(&out->analyses, verdict);
         bool is_essential = is_default && strcmp(t.analysis->name, "hotspots") == 0;
         out->has_passed &= verdict.readiness < (is_essential ? TINE_UNAVAILABLE : TINE_BROKEN);
