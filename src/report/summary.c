@@ -6,6 +6,7 @@
 #include "profile/statistics.h"
 #include "report/grid.h"
 #include "report/ranks.h"
+#include "report/slices.h"
 #include "report/summary_events.h"
 #include "report/summary_parallel.h"
 #include "report/waits.h"
@@ -14,7 +15,9 @@
 #include <inttypes.h>
 
 enum {
-    TOP_ROWS = 5
+    TOP_ROWS = 5,
+    MOST_READ_MARKS = 20,
+    MOST_LISTED_MARKS = 200
 };
 
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     tine_parallel_summary parallel;
     tine_waits_summary waits;
     tine_ranks_summary ranks;
+    tine_slices_summary slices;
     tine_events_summary events;
 
     tine_outline outline;
@@ -51,6 +55,7 @@ static void summary_release(summary *s)
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
     tine_ranks_summary_release(&s->ranks);
+    tine_slices_summary_release(&s->slices);
     tine_events_summary_release(&s->events);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
@@ -209,12 +214,19 @@ static void add_marks(summary *s)
     tine_sheet_column(&s->marks, "Time", TINE_COLUMN_KEY);
     tine_sheet_column(&s->marks, "Kind", 0);
     tine_sheet_column(&s->marks, "Label", 0);
+    // A program may pause itself millions of times.
+    size_t all = s->result->trace->marks.count;
+    size_t most = s->job->request->format == TINE_FORMAT_JSON ? MOST_LISTED_MARKS : MOST_READ_MARKS;
     TINE_EACH (mark, &s->result->trace->marks)
-        tine_sheet_row(&s->marks,
-                       (tine_field[]){TINE_SECONDS(mark->time), TINE_TEXT(kinds[mark->kind]),
-                                      TINE_TEXT(mark->label)});
+        if (s->marks.row_count < most || mark->kind == TINE_MARK_USER)
+            tine_sheet_row(&s->marks,
+                           (tine_field[]){TINE_SECONDS(mark->time), TINE_TEXT(kinds[mark->kind]),
+                                          TINE_TEXT(mark->label)});
     if (s->marks.row_count || s->job->request->format == TINE_FORMAT_JSON)
-        ADD(0, "marks", "Marks", .table = &s->marks);
+        ADD(0, "marks",
+            s->marks.row_count < all ? FORMAT("Marks (%zu of %zu)", s->marks.row_count, all)
+                                     : "Marks",
+            .table = &s->marks);
 }
 
 static tine_field share_of_samples(const summary *s, uint64_t weight)
@@ -388,6 +400,7 @@ static tine_error *write_summary(const tine_report_job *job)
     tine_summary_add_metrics(&s.events);
     add_top(&s);
     tine_summary_add_event_tables(&s.events);
+    tine_summary_add_slices(&s.slices, job, &s.outline);
     tine_summary_add_ranks(&s.ranks, job, &s.outline);
     tine_summary_add_openmp(&s.parallel, evidence);
     if ((err = tine_summary_add_wait_tables(&s.waits)))
