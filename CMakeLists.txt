@@ -8,6 +8,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(TINE_WERROR "Treat warnings as errors" OFF)
 option(TINE_TESTS "Build the tests" OFF)
 option(TINE_FUZZ "Build the fuzz targets, which need clang" OFF)
+option(TINE_STATIC "Also build the static collector, whose libraries apt fetches" OFF)
+set(TINE_COLLECTORS ${PROJECT_BINARY_DIR}/collectors CACHE PATH "Where static collectors go")
 set(TINE_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 include(GNUInstallDirs)
@@ -34,10 +36,11 @@ endif()
 add_subdirectory(web)
 
 # Each folder depends only on those before it.
-foreach(folder base trace pmu unwind binary collect profile analysis report view interchange session server
-               cli)
+foreach(folder base trace pmu unwind binary collect profile analysis report view interchange session remote
+               server cli)
   add_subdirectory(src/${folder})
 endforeach()
+include(cmake/collector.cmake)
 
 if(NOT CMAKE_CROSSCOMPILING AND NOT TINE_FUZZ)
   add_subdirectory(packaging)

@@ -4,7 +4,7 @@ list(TRANSFORM commands REPLACE "(.*)\\.c" "COMMAND(\\1)")
 list(JOIN commands "\n" commands)
 file(CONFIGURE OUTPUT command_list.h CONTENT "${commands}\n")
 
-tine_folder(cli ALSO commands LINUX posix USES tine_server)
+tine_folder(cli ALSO commands LINUX posix USES tine_server tine_remote)
 target_include_directories(tine_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(TINE_COMPILE_ONLY OR TINE_FUZZ)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/groups.h"
+#include "cli/remote.h"
 #include "cli/system.h"
 #include "collect/launcher.h"
 #include "report/report.h"
@@ -34,7 +35,8 @@ const tine_parameter *const tine_collection_options[] = {
     tine_result_options, options, tine_target_options, tine_search_options, tine_mode_options, NULL,
 };
 
-static tine_error *set_up_analysis(tine_cli *cli, tine_analysis_setup *setup)
+static tine_error *set_up_analysis(tine_cli *cli, tine_progress *progress,
+                                   tine_analysis_setup *setup)
 {
     const char *name = cli->operands.count ? cli->operands.items[0] : "hotspots";
     tine_error *err = tine_analysis_choose(name, setup);
@@ -46,7 +48,7 @@ static tine_error *set_up_analysis(tine_cli *cli, tine_analysis_setup *setup)
         return cli->is_vtune ? tine_error_context(err, "Cannot find analysis type") : err;
     tine_words knobs = tine_cli_list(cli, "knob");
     for (size_t i = 0; !err && i < knobs.count; i++)
-        err = tine_analysis_set_knob(setup, knobs.items[i], cli->progress);
+        err = tine_analysis_set_knob(setup, knobs.items[i], progress);
     return err;
 }
 
@@ -81,11 +83,21 @@ static void note_modes(const tine_cli *cli)
                                 mode->name);
 }
 
+// The caller releases the request's knobs.
+static void add_analysis(const tine_cli *cli, const tine_analysis_setup *setup,
+                         tine_collect_request *request)
+{
+    request->analysis = setup->analysis->name;
+    setup->analysis->fill_plan(setup, cli->progress, &request->plan);
+    TINE_EACH (knob, &setup->knobs)
+        if (!knob->parameter->needless && !knob->parameter->refusal)
+            TINE_PUSH(&request->knobs, (tine_setting){knob->parameter->name, knob->text});
+}
+
 static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
                                tine_collect_outcome *outcome)
 {
     tine_collect_request request = {
-        .analysis = setup->analysis->name,
         .suffix = setup->suffix,
         .result_pattern = tine_cli_result_pattern(cli),
         .finalize = tine_cli_finalize_options(cli),
@@ -95,12 +107,29 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
     if (err || (err = tine_finalize_check(&request.finalize)))
         return err;
     note_modes(cli);
+    if (tine_cli_is_remote(cli))
+        return tine_cli_collect_remotely(cli, &request, outcome);
     request.plan.keeps_output = cli->is_vtune;
-    setup->analysis->fill_plan(setup, cli->progress, &request.plan);
-    TINE_EACH (knob, &setup->knobs)
-        if (!knob->parameter->needless && !knob->parameter->refusal)
-            TINE_PUSH(&request.knobs, (tine_setting){knob->parameter->name, knob->text});
+    add_analysis(cli, setup, &request);
     err = collect_here(cli, &request, outcome);
+    TINE_RELEASE(&request.knobs);
+    return err;
+}
+
+tine_error *tine_cli_collect_for_client(tine_cli *cli, const char *dir, bool names_all,
+                                        tine_collect_outcome *outcome)
+{
+    TINE_AUTO_ANALYSIS_SETUP setup = {0};
+    tine_collect_request request = {
+        .result_pattern = dir,
+        .finalize = {.progress = cli->progress, .is_deferred = !names_all, .names_kernel = true},
+    };
+    tine_error *err = set_up_analysis(cli, NULL, &setup); // The client has given the notes.
+    if (err || (err = tine_cli_target(cli, &request.plan)))
+        return err;
+    request.suffix = setup.suffix;
+    add_analysis(cli, &setup, &request);
+    err = tine_session_collect(&request, outcome);
     TINE_RELEASE(&request.knobs);
     return err;
 }
@@ -130,7 +159,7 @@ tine_error *tine_cli_collect(tine_cli *cli)
     TINE_AUTO_ANALYSIS_SETUP setup = {0};
     TINE_AUTO_REPORT_REQUEST summary = {
         .name = "summary", .is_vtune = cli->is_vtune, .progress = cli->progress};
-    tine_error *err = set_up_analysis(cli, &setup);
+    tine_error *err = set_up_analysis(cli, cli->progress, &setup);
     if (err || (err = tine_cli_modes(cli, &summary.selection)))
         return err;
 

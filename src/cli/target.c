@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
+#include "cli/remote.h"
 
 #include <math.h>
 
@@ -61,8 +62,24 @@ const tine_parameter tine_target_options[] = {
      .help = "sample only these CPUs, such as 2-8,10"},
     {.name = "target-system",
      .kind = TINE_PARAMETER_TEXT,
-     .refusal = "tine profiles only the machine that it runs on",
+     .placeholder = "ssh:USER@HOST[:PORT]",
+     .help = "collect on that Linux machine, through your ssh, into a result on this one",
      .fallback = "local"},
+    {.name = "target-install-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "keep the collector in DIR there (default: ~/.cache/tine, or else /tmp)"},
+    {.name = "target-tmp-dir",
+     .kind = TINE_PARAMETER_TEXT,
+     .placeholder = "DIR",
+     .help = "keep the trace in DIR there while it is collected (default: $TMPDIR, or /tmp)"},
+    {.name = "target-timeout",
+     .kind = TINE_PARAMETER_INTEGER,
+     .placeholder = "SECONDS",
+     .least = 1,
+     .most = 86400,
+     .help = "how long ssh tries to connect; a link that is silent three times as long has dropped",
+     .fallback = "20"},
     {.name = "ring-buffer",
      .kind = TINE_PARAMETER_NUMBER,
      .refusal = "tine keeps the whole run; report on its end with -time-filter",
@@ -129,7 +146,7 @@ static tine_error *choose_target(const tine_cli *cli, tine_plan *plan)
     return NULL;
 }
 
-static tine_error *check_working_dir(const tine_plan *plan)
+static tine_error *check_working_dir(const tine_cli *cli, const tine_plan *plan)
 {
     if (!plan->working_dir)
         return NULL;
@@ -137,7 +154,7 @@ static tine_error *check_working_dir(const tine_plan *plan)
         return tine_error_remedy(
             tine_error_new(TINE_USAGE, "-app-working-dir needs a program to start"),
             "leave it out when attaching");
-    if (tine_file_examine(plan->working_dir).kind == TINE_FILE_FOLDER)
+    if (tine_cli_is_remote(cli) || tine_file_examine(plan->working_dir).kind == TINE_FILE_FOLDER)
         return NULL;
     return tine_error_remedy(tine_error_new(TINE_NOT_FOUND,
                                             "-app-working-dir: there is no folder %s",
@@ -163,5 +180,5 @@ tine_error *tine_cli_target(const tine_cli *cli, tine_plan *plan)
     plan->start_paused = tine_cli_has(cli, "resume-after") ? plan->resume_after > 0
                                                            : tine_cli_flag(cli, "start-paused");
     tine_error *err = choose_target(cli, plan);
-    return err ? err : check_working_dir(plan);
+    return err ? err : check_working_dir(cli, plan);
 }

@@ -232,6 +232,7 @@ static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
             continue;
         TINE_PUSH(&offsets[id], offset);
         is_wanted[id] = is_wanted[id] || scope == TINE_RESOLVE_ALL ||
+                        (kind == TINE_MODULE_KERNEL && r->options->names_kernel) ||
                         (scope == TINE_RESOLVE_UNCOVERED &&
                          !tine_name_table_find(&r->tables->items[id], offset));
     }

@@ -1,5 +1,5 @@
 tine_folder(view USES tine_report)
-if(NOT TINE_COMPILE_ONLY)
+if(NOT TINE_COMPILE_ONLY OR TINE_STATIC)
   set(bundle ${PROJECT_BINARY_DIR}/web/app.js ${PROJECT_BINARY_DIR}/web/app.css)
   add_custom_command(
     OUTPUT web.c

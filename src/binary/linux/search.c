@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/text.h"
+#include "binary/fetched.h"
 #include "binary/linux/root.h"
 #include "binary/linux/servers.h"
 #include "binary/sources.h"
@@ -152,7 +153,15 @@ static void try_perf_cache(hunt *h)
         try_build_id_folder(h, cache, "/elf");
 }
 
-// Whatever a file is called in the search folders, and then on the servers.
+static void try_fetched(hunt *h)
+{
+    TINE_AUTO_FREE char *path = tine_fetched_path(h->build_id, h->role);
+    if (path && tine_file_examine(path).kind == TINE_FILE_REGULAR)
+        try_file(h, path);
+}
+
+// Whatever a file is called in the search folders, then in what remote targets have sent, and then
+// on the servers.
 static void try_anywhere(hunt *h)
 {
     tine_search *search = h->search;
@@ -161,6 +170,7 @@ static void try_anywhere(hunt *h)
     if (!h->found && h->build_id.size)
         tine_finder_match_id(search->finder, identify, h->build_id, &paths);
     try_all(h, &paths);
+    try_fetched(h);
     const tine_finder_options *settings = tine_finder_settings(search->finder);
     for (size_t i = 0; !h->found && i < settings->dir_count; i++) {
         TINE_AUTO_FREE char *shown = tine_path_join(settings->dirs[i], "**");

@@ -1,0 +1,1 @@
+tine_folder(remote USES tine_session LINUX linux WINDOWS windows)
