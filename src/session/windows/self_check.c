@@ -36,7 +36,7 @@ static tine_error *collect(const char *analysis, char *const *workload, const ch
     TINE_AUTO_HANDLE nothing = open_stream("NUL", GENERIC_READ);
     TINE_AUTO_HANDLE log = open_stream(log_path, FILE_APPEND_DATA);
     TINE_AUTO_HANDLE process = NULL;
-    SetEnvironmentVariableA(TINE_WORKLOAD_WAITS, strcmp(analysis, "threading") == 0 ? "1" : NULL);
+    SetEnvironmentVariableA(TINE_WORKLOAD_ANALYSIS, analysis);
     tine_error *err = tine_rerun_start(&(tine_rerun){words.items, .input = nothing, log}, &process);
     if (err)
         return err;
