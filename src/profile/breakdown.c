@@ -49,6 +49,35 @@ void tine_breakdown_free(tine_breakdown *breakdown)
     free(breakdown);
 }
 
+tine_breakdown *tine_breakdown_narrow(const tine_breakdown *breakdown, const uint16_t *cpu)
+{
+    tine_breakdown *b = TINE_NEW(tine_breakdown);
+    b->plan = breakdown->plan;
+    b->state = tine_copy_bytes(breakdown->state, sizeof *b->state);
+    b->state->arena = (tine_arena){0};
+    b->state->index = (tine_measure_index){0};
+    b->state->only_cpu = cpu;
+    b->plan.grouping.splits_by_cpu = false;
+    tine_measures_lay_out(b->state->query, &b->plan.grouping, &b->measures, &b->state->index);
+    b->plan.grouping.splits_by_cpu = cpu; // Buckets must still tell it from the others.
+    TINE_RESERVE(&b->branches, breakdown->branches.count);
+    TINE_EACH (branch, &breakdown->branches) {
+        b->branches.items[b->branches.count] = *branch;
+        b->branches.items[b->branches.count++].sums = NULL;
+    }
+    return b;
+}
+
+void tine_breakdown_narrow_free(tine_breakdown *narrow)
+{
+    tine_measure_index_release(&narrow->state->index);
+    tine_arena_release(&narrow->state->arena);
+    free(narrow->state);
+    TINE_RELEASE(&narrow->measures);
+    TINE_RELEASE(&narrow->branches);
+    free(narrow);
+}
+
 static tine_error *too_large(void)
 {
     return tine_error_remedy(tine_error_new(TINE_LIMIT, "too much of the tree is open"),
@@ -80,17 +109,20 @@ static uint64_t label_of(tine_stack_order *order, const tine_grouping *keys, con
         uint64_t known = order->function_ids.items[bud->identity];
         return known ? known : tine_function_lasting_id(order, bud->point.path);
     }
-    uint32_t fresh = (uint32_t)order->labels.count + 1;
-    uint32_t found = tine_map_intern(&order->labels_by_key, bud->identity,
-                                     (uint32_t)(keys->keys[0] - tine_keys), fresh);
-    if (found == fresh) {
-        uint64_t hash = 0;
-        for (size_t i = 0; i < keys->count; i++)
-            hash = tine_lasting_hash(
-                tine_key_text(keys->keys[i], order->query, &bud->point, scratch), hash);
-        TINE_PUSH(&order->labels, hash);
+    // Only the identities of code are small enough to index by. Those of others are few.
+    uint64_t unkept = 0, *label = &unkept;
+    if (keys->keys[0]->level == TINE_KEY_CODE) {
+        size_t place = (size_t)(keys->keys[0] - tine_keys);
+        TINE_EXTEND(&order->labels, place + 1);
+        TINE_EXTEND(&order->labels.items[place], (size_t)bud->identity + 1);
+        label = &order->labels.items[place].items[bud->identity];
     }
-    return order->labels.items[found - 1];
+    if (*label)
+        return *label;
+    for (size_t i = 0; i < keys->count; i++)
+        *label = tine_lasting_hash(tine_key_text(keys->keys[i], order->query, &bud->point, scratch),
+                                   *label);
+    return *label;
 }
 
 static uint64_t trail_mask(uint32_t depth)
@@ -139,6 +171,8 @@ tine_error *tine_breakdown_grow(tine_breakdown *b, const tine_key *key)
     TINE_AUTO_BUFFER scratch = {0};
     TINE_RESERVE(&b->branches, count);
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&s->buds.items[order[TINE_MIN(i + 16, count - 1)].index]);
+        __builtin_prefetch(&s->buds.items[order[TINE_MIN(i + 16, count - 1)].index].sums);
         const tine_bud *bud = &s->buds.items[order[i].index];
         tine_branch *parent = &b->branches.items[bud->parent];
         uint32_t index = (uint32_t)b->branches.count++;
@@ -203,6 +237,14 @@ tine_error *tine_breakdown_find(tine_breakdown *b, uint32_t depth, uint64_t id, 
     return NULL;
 }
 
+static void add_buckets(const tine_breakdown *b, uint32_t first, uint32_t end, tine_sum *to)
+{
+    const tine_breakdown_state *s = b->state;
+    for (uint32_t at = first; at < end; at++)
+        if (tine_breakdown_has_cpu(b, s->buckets.items[at].point.cpu))
+            tine_measures_add(&s->index, &s->buckets.items[at], to);
+}
+
 const tine_sum *tine_breakdown_sums(tine_breakdown *b, uint32_t index)
 {
     tine_breakdown_state *s = b->state;
@@ -214,10 +256,9 @@ const tine_sum *tine_breakdown_sums(tine_breakdown *b, uint32_t index)
     branch->sums = tine_arena_alloc(&s->arena, 2 * s->index.count, sizeof(tine_sum));
     for (uint32_t i = 0, covered = 0; i < branch->strand_count; i++) {
         tine_strand strand = s->strands.items[branch->first_strand + i];
-        for (uint32_t at = strand.first; at < strand.own_end; at++)
-            tine_measures_add(&s->index, &s->buckets.items[at], branch->sums);
-        for (covered = TINE_MAX(covered, strand.first); covered < strand.end; covered++)
-            tine_measures_add(&s->index, &s->buckets.items[covered], branch->sums + s->index.count);
+        add_buckets(b, strand.first, strand.own_end, branch->sums);
+        add_buckets(b, TINE_MAX(covered, strand.first), strand.end, branch->sums + s->index.count);
+        covered = TINE_MAX(covered, strand.end);
     }
     return branch->sums;
 }

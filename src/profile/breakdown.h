@@ -68,6 +68,13 @@ tine_error *tine_breakdown_prepare(tine_breakdown *breakdown, const uint32_t *br
 // One self sum for each measure, then one total for each. They last as long as `breakdown`.
 const tine_sum *tine_breakdown_sums(tine_breakdown *breakdown, uint32_t index);
 
+// A copy without the measures by CPU, whose sums are of `cpu` alone unless that is NULL. Sorting by
+// one column then spares the sums of all others. It answers only the two calls above, and borrows
+// both arguments, which must not change.
+TINE_NEVER_NULL tine_breakdown *tine_breakdown_narrow(const tine_breakdown *breakdown,
+                                                      const uint16_t *cpu);
+void tine_breakdown_narrow_free(tine_breakdown *narrow);
+
 // For each of `branches`, which are of one depth below the root, whether any of its stacks is one
 // that `is_marked`, by the stack order. No key may be of code. The caller frees it.
 bool *tine_breakdown_lead_to(tine_breakdown *breakdown, const tine_branch_list *branches,

@@ -1,5 +1,6 @@
 // The levels of a breakdown that are keys.
 #include "profile/breakdown_state.h"
+#include "profile/numbering.h"
 
 enum {
     EAGER_SUM_LIMIT = 1 << 24
@@ -87,18 +88,14 @@ tine_error *tine_breakdown_split_by_key(tine_breakdown *b, const tine_branch_lis
     tine_branch *root = depth ? NULL : b->branches.items;
     if (root && has_sums)
         root->sums = tine_arena_alloc(&s->arena, width, sizeof(tine_sum));
-    bool is_function = tine_key_is_function(key), is_dense = is_function && parents->count == 1;
-    TINE_AUTO_MAP buds = {0};
+    bool is_function = tine_key_is_function(key);
+    TINE_AUTO_NUMBERING buds = tine_numbering_make(s->query->sites.count + 1);
     for (size_t i = 0; i < buckets.count; i++) {
         const tine_bucket *bucket = &buckets.items[i];
         uint64_t identity = is_function ? s->order->function_of_path[bucket->point.path.index]
                                         : tine_key_identity(key, s->query, &bucket->point);
-        uint32_t fresh = (uint32_t)s->buds.count + 1;
-        if (is_dense && !s->function_buds[identity])
-            s->function_buds[identity] = fresh;
-        uint32_t found = is_dense ? s->function_buds[identity]
-                                  : tine_map_intern(&buds, identity, owners[i], fresh);
-        if (found == fresh)
+        uint32_t found = tine_numbering_get(&buds, identity, owners[i]);
+        if (found > s->buds.count)
             TINE_PUSH(&s->buds, (tine_bud){owners[i], bucket->point, identity,
                                            .sums = has_sums ? tine_arena_alloc(&s->arena, width,
                                                                                sizeof(tine_sum))
@@ -112,8 +109,6 @@ tine_error *tine_breakdown_split_by_key(tine_breakdown *b, const tine_branch_lis
         if (has_sums && root)
             add_bucket(b, bucket, root->sums);
     }
-    for (size_t i = 0; is_dense && i < s->buds.count; i++)
-        s->function_buds[s->buds.items[i].identity] = 0;
     tine_error *err = tine_breakdown_grow(b, key);
     TINE_EACH (parent, parents)
         b->branches.items[*parent].is_split = !err;

@@ -1,6 +1,7 @@
 // Sums no more than one level of a breakdown needs. By thread and by stack at once, there could be
 // nearly as many buckets as samples.
 #include "profile/breakdown_state.h"
+#include "profile/numbering.h"
 
 typedef struct {
     tine_scope scope; // First, so that it leads back here.
@@ -12,7 +13,7 @@ typedef struct {
 
     // Sites that the keys cannot tell apart have one number; 0 until needed.
     uint32_t *site_numbers;
-    tine_map numbers;
+    tine_numbering numbers;
     TINE_VEC(tine_path_id) stand_ins; // Two for each number: without a caller, and with one.
 } level_scope;
 
@@ -39,8 +40,7 @@ static uint32_t number_site(level_scope *s, tine_path_id path)
             continue;
         if (!is_wanted(s, level, &point))
             return UNWANTED;
-        number = tine_map_intern(&s->numbers, tine_key_identity(key, query, &point), number,
-                                 (uint32_t)s->numbers.count + 1);
+        number = tine_numbering_get(&s->numbers, tine_key_identity(key, query, &point), number);
     }
     return number;
 }
@@ -120,15 +120,25 @@ void tine_breakdown_fetch(tine_breakdown *b, const tine_branch_list *branches,
     list_wanted(&s, branches);
     TINE_AUTO_FREE bool *threads = find_members(&s, TINE_BY_THREAD);
     TINE_AUTO_FREE bool *cpus = find_members(&s, TINE_BY_CPU);
+    TINE_EACH (cpu, &query->result->cpus)
+        cpus[*cpu] &= tine_breakdown_has_cpu(b, *cpu);
     s.scope.threads = threads;
     s.scope.cpus = cpus;
     s.site_numbers = tine_alloc(query->sites.count, sizeof *s.site_numbers);
+    s.numbers = tine_numbering_make(s.has_code ? query->sites.count + 1 : 0);
 
     query->scope = &s.scope;
     tine_query_sum(query, tine_measures_details(query, &grouping), out);
     query->scope = NULL;
+    if (b->state->only_cpu) {
+        size_t kept = 0;
+        TINE_EACH (bucket, out)
+            if (tine_breakdown_has_cpu(b, bucket->point.cpu))
+                out->items[kept++] = *bucket;
+        out->count = kept;
+    }
     free(s.site_numbers);
     tine_map_release(&s.wanted);
-    tine_map_release(&s.numbers);
+    tine_numbering_release(&s.numbers);
     TINE_RELEASE(&s.stand_ins);
 }

@@ -2,7 +2,8 @@
 
 #include "base/strings.h"
 #include "base/text.h"
-#include "profile/table.h"
+#include "profile/numbering.h"
+#include "profile/query_state.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -32,6 +33,10 @@ typedef struct {
     const tine_sum *on_cpus; // One for each of the run's CPUs.
     double steady_variance;
 } entry;
+
+enum {
+    AHEAD = 16 // Rows, for prefetching.
+};
 
 typedef TINE_VEC(uint16_t) cpu_list;
 
@@ -161,12 +166,19 @@ static void keep_rows(matcher *m, tine_query *query, const tine_table *table, si
         TINE_PUSH(&m->cpus[run], table->measures.items[first_cpu + i].cpu);
 
     TINE_RESERVE(&m->entries, table->rows.count);
+    // Rows lead all over memory, and in a loop of their own the misses overlap.
+    TINE_AUTO_FREE tine_site *sites = tine_resize(NULL, table->rows.count, sizeof *sites);
+    for (size_t row = 0; row < table->rows.count; row++)
+        sites[row] = tine_query_leaf(query, table->rows.items[row].path);
     for (size_t row = 0; row < table->rows.count; row++) {
+        size_t ahead = TINE_MIN(row + AHEAD, table->rows.count - 1);
+        __builtin_prefetch(sites[ahead].function);
+        __builtin_prefetch(tine_point_site(query, &table->rows.items[ahead]));
         const tine_point *point = &table->rows.items[row];
         const tine_sum *sums = tine_table_sums(table, row);
         if (!sums[measure].weight)
             continue;
-        tine_site site = tine_query_leaf(query, point->path);
+        tine_site site = sites[row];
         entry kept = {.run = run,
                       .texts = tine_arena_alloc(arena, grouping->count, sizeof *kept.texts),
                       .module_name = "",
@@ -258,17 +270,49 @@ static tine_error *open_query(matcher *m, const tine_result *result, tine_query 
     return tine_query_open(result, &selection, m->request->progress, out);
 }
 
-static tine_error *add_run(matcher *m, tine_query *query, size_t run)
-{
-    TINE_AUTO(tine_table) table = NULL;
-    size_t measure = 0;
+typedef struct {
+    tine_query *query;
+    const tine_grouping *grouping;
+    tine_table *table;
     tine_error *err;
-    if ((err = find_event(m, query, run, &measure)) ||
-        (err = tine_query_table(query, m->request->grouping, &table)))
+} run_table;
+
+static void make_tables(void *context, tine_part part)
+{
+    for (run_table *t = (run_table *)context + part.first; t < (run_table *)context + part.end; t++)
+        t->err = tine_query_table(t->query, t->grouping, &t->table);
+}
+
+// Takes the table, or its error.
+static tine_error *add_run(matcher *m, run_table *made, size_t run)
+{
+    TINE_AUTO(tine_table) table = made->table;
+    size_t measure = 0;
+    tine_error *err = made->err ? made->err : find_event(m, made->query, run, &measure);
+    if (err)
         return err;
-    learn_modules(m, tine_query_result(query), run < m->request->before ? BEFORE : AFTER);
-    keep_rows(m, query, table, measure, run);
+    learn_modules(m, tine_query_result(made->query), run < m->request->before ? BEFORE : AFTER);
+    keep_rows(m, made->query, table, measure, run);
     return NULL;
+}
+
+// A result that is compared with itself has one query, which threads cannot share.
+static tine_error *add_open_runs(matcher *m)
+{
+    enum {
+        COST = 10 // Of a sample, in nanoseconds.
+    };
+    tine_query *const *queries = m->request->queries;
+    run_table tables[] = {{queries[0], .grouping = m->request->grouping},
+                          {queries[1], .grouping = m->request->grouping}};
+    size_t parts = tine_parallel_parts(queries[0]->trace->samples.count * COST);
+    tine_parallel_run(2, parts > 1 && queries[0] != queries[1] ? 2 : 1, make_tables, tables);
+    tine_error *err = add_run(m, &tables[0], 0);
+    if (!err)
+        return add_run(m, &tables[1], 1);
+    tine_table_free(tables[1].table);
+    tine_error_free(tables[1].err);
+    return err;
 }
 
 static tine_error *read_run(matcher *m, size_t run)
@@ -279,7 +323,11 @@ static tine_error *read_run(matcher *m, size_t run)
     if (err)
         return err;
     tine_result_warn(result, m->request->progress);
-    return (err = open_query(m, result, &query)) ? err : add_run(m, query, run);
+    if ((err = open_query(m, result, &query)))
+        return err;
+    run_table made = {query, .grouping = m->request->grouping};
+    make_tables(&made, (tine_part){.end = 1});
+    return add_run(m, &made, run);
 }
 
 // How much of `at` is a suffix that a compiler gives a copy of a function; 0 if it is none.
@@ -323,15 +371,14 @@ const char *tine_without_clone_suffixes(const char *text, tine_arena *arena)
 }
 
 // Rewrites the entry's texts as they are shown, and returns a number that is equal for matches.
-static uint32_t match(matcher *m, entry *e, tine_map *numbers)
+static uint32_t match(matcher *m, entry *e, tine_numbering *numbers)
 {
     const tine_grouping *grouping = m->request->grouping;
     module_facts facts = e->module.index ? m->modules.items[e->module.index] : (module_facts){0};
     // A module that only one side has may be another under a new name. Its functions match by
     // their names, and as a whole it matches only if both are the program.
     bool is_renamed = e->module.index && facts.sides != BOTH;
-    uint32_t number = tine_map_intern(numbers, is_renamed ? UINT64_MAX : e->module.index, 0,
-                                      (uint32_t)numbers->count + 1);
+    uint32_t number = tine_numbering_get(numbers, is_renamed ? UINT64_MAX : e->module.index, 0);
     for (size_t i = 0; i < grouping->count; i++) {
         enum rule rule = m->rules[i];
         if (rule == AS_FUNCTION && !e->is_named && (is_renamed || facts.is_rebuilt))
@@ -345,7 +392,7 @@ static uint32_t match(matcher *m, entry *e, tine_map *numbers)
             const module_facts *named = value < m->modules.count ? &m->modules.items[value] : NULL;
             value = named && named->is_program && named->sides != BOTH ? UINT64_MAX : value;
         }
-        number = tine_map_intern(numbers, value, number, (uint32_t)numbers->count + 1);
+        number = tine_numbering_get(numbers, value, number);
     }
     return number;
 }
@@ -374,10 +421,12 @@ static tine_error *join_entries(matcher *m)
     TINE_AUTO_FREE uint32_t *places = join_cpus(m);
     size_t runs = comparison->before + comparison->after;
     size_t width = runs * (1 + comparison->cpus.count);
-    TINE_AUTO_MAP numbers = {0};
+    TINE_AUTO_NUMBERING numbers = tine_numbering_make(m->strings.texts.count + m->entries.count);
     TINE_AUTO_VEC TINE_VEC(uint32_t) rows = {0}; // By number, one above the index.
-    tine_map_reserve(&numbers, m->entries.count / runs);
+    tine_map_reserve(&m->strings.ids, m->entries.count / runs);
     TINE_EACH (e, &m->entries) {
+        if (m->entries.items + m->entries.count - e > AHEAD)
+            __builtin_prefetch(e[AHEAD].texts[0]);
         uint32_t number = match(m, e, &numbers);
         TINE_EXTEND(&rows, (size_t)number + 1);
         if (!rows.items[number]) {
@@ -415,19 +464,17 @@ tine_error *tine_compare(const tine_comparison_request *request, tine_comparison
         .request = request, .comparison = comparison, .cpus = tine_alloc(runs, sizeof *m.cpus)};
     for (size_t i = 0; i < request->grouping->count; i++)
         m.rules[i] = rule_of(request->grouping->keys[i]);
-    for (size_t run = 0; run < runs; run++) {
-        tine_error *err =
-            request->queries ? add_run(&m, request->queries[run], run) : read_run(&m, run);
-        if (err)
-            return err;
-    }
+    tine_error *err = request->queries ? add_open_runs(&m) : NULL;
+    for (size_t run = 0; !request->queries && !err && run < runs; run++)
+        err = read_run(&m, run);
+    if (err)
+        return err;
     if (m.runs_without_value == runs)
         return TINE_TAKE(m.unknown_value);
     if (!m.entries.count)
         return tine_error_remedy(tine_error_new(TINE_NOT_FOUND, "no sample passes the filters"),
                                  "widen them, or leave them out");
-    tine_error *err = join_entries(&m);
-    if (!err)
+    if (!(err = join_entries(&m)))
         *out = TINE_TAKE(comparison);
     return err;
 }

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *const *dirs; // Those before, then those after.
     size_t before, after;
-    tine_query *const *queries; // One for each, with the selection. NULL to open them.
+    tine_query *const *queries; // Of one run a side, with the selection. NULL to open them.
     const char *event; // Its name. NULL for the one that a table of the first would rank by.
     bool wants_steady_variances; // They take another pass over the samples.
     const tine_selection *selection;

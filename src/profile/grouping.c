@@ -44,10 +44,26 @@ static uint32_t marker_for(const tine_key *key, const tine_query *query, const t
     return key->details && point->is_unsampled ? TINE_MARKER_UNSAMPLED : 0;
 }
 
-uint64_t tine_key_identity(const tine_key *key, tine_query *query, const tine_point *point)
+static uint64_t find_identity(const tine_key *key, tine_query *query, const tine_point *point)
 {
     uint32_t marker = marker_for(key, query, point);
     return marker ? UINT64_MAX - marker : key->identity(query, point);
+}
+
+uint64_t tine_key_identity(const tine_key *key, tine_query *query, const tine_point *point)
+{
+    if (key->level != TINE_KEY_CODE)
+        return find_identity(key, query, point);
+    // Many paths end in one site, and its identity may take the hash of a file's name.
+    size_t place = (size_t)(key - tine_keys);
+    TINE_EXTEND(&query->code_values, place + 1);
+    tine_code_values *values = &query->code_values.items[place];
+    TINE_EXTEND(&values->of_site, query->sites.count);
+    uint32_t *known = &values->of_site.items[query->paths.items[point->path.index].site.index];
+    if (!*known)
+        *known = tine_map_intern(&values->numbers, find_identity(key, query, point), 0,
+                                 (uint32_t)values->numbers.count + 1);
+    return *known;
 }
 
 const char *tine_key_text(const tine_key *key, tine_query *query, const tine_point *point,

@@ -44,6 +44,11 @@ void tine_query_free(tine_query *query)
     tine_bins_release(&query->steps);
     tine_sample_index_free(query->index);
     tine_map_release(&query->loop_indexes);
+    TINE_EACH (values, &query->code_values) {
+        TINE_RELEASE(&values->of_site);
+        tine_map_release(&values->numbers);
+    }
+    TINE_RELEASE(&query->code_values);
     void *const arrays[] = {
         query->sites.items,
         query->paths.items,

@@ -2,6 +2,7 @@
 #ifndef TINE_PROFILE_QUERY_STATE_H
 #define TINE_PROFILE_QUERY_STATE_H
 
+#include "base/parallel.h"
 #include "base/strings.h"
 #include "profile/critical_path.h"
 #include "profile/sample_index.h"
@@ -33,6 +34,12 @@ typedef struct tine_scope {
     tine_path_id (*stand_in)(struct tine_scope *self, tine_path_id path);
 } tine_scope;
 
+// The values of one key of code, numbered from 1.
+typedef struct {
+    TINE_VEC(uint32_t) of_site; // 0 until needed.
+    tine_map numbers;
+} tine_code_values;
+
 struct tine_query {
     const tine_result *result;
     const tine_trace *trace;
@@ -63,6 +70,7 @@ struct tine_query {
     tine_map topology; // From the number of a CPU to one above its place in the trace.
     tine_map pairs;
     tine_strings strings;
+    TINE_VEC(tine_code_values) code_values; // By the place of the key.
 
     // The whole run in short steps, and the enum tine_band of each. Zeroed until needed.
     tine_bins steps;
@@ -159,6 +167,16 @@ static inline uint64_t tine_interval_wake_delay(const tine_thread_interval *wait
 static inline uint64_t tine_usual_weight(const tine_samples *samples)
 {
     return samples->count ? samples->weight[samples->count / 2] : 0;
+}
+
+// How many threads should count the samples, if each needs an array of `places` for itself.
+static inline size_t tine_counting_parts(const tine_samples *samples, size_t places)
+{
+    enum {
+        COST = 2 // Of a sample, in nanoseconds.
+    };
+    size_t parts = tine_parallel_parts(samples->count * COST);
+    return TINE_MIN(parts, 1 + samples->count / (2 * places + 1));
 }
 
 static inline tine_sum tine_even_sum(uint64_t count, uint64_t weight)

@@ -51,7 +51,8 @@ void tine_stack_order_free(tine_stack_order *order)
     free(order->of_path);
     free(order->function_of_path);
     TINE_RELEASE(&order->function_ids);
-    tine_map_release(&order->labels_by_key);
+    TINE_EACH (ids, &order->labels)
+        TINE_RELEASE(ids);
     TINE_RELEASE(&order->labels);
     free(order);
 }

@@ -3,7 +3,6 @@
 #ifndef TINE_PROFILE_STACK_ORDER_H
 #define TINE_PROFILE_STACK_ORDER_H
 
-#include "base/map.h"
 #include "profile/query.h"
 
 typedef struct {
@@ -13,14 +12,14 @@ typedef struct {
     tine_path_id path; // One that looks like it.
 } tine_ordered_stack;
 
+typedef TINE_VEC(uint64_t) tine_lasting_ids;
+
 typedef struct {
     tine_query *query;
     TINE_VEC(tine_ordered_stack) stacks; // The empty one is first.
     uint32_t *of_path, *function_of_path;
-    TINE_VEC(uint64_t) function_ids; // By `function_index`; 0 until needed.
-    // The like for the values of other keys: by identity and key, one above a place in `labels`.
-    tine_map labels_by_key;
-    TINE_VEC(uint64_t) labels;
+    tine_lasting_ids function_ids;     // By `function_index`; 0 until needed.
+    TINE_VEC(tine_lasting_ids) labels; // The like for other keys of code, by place and identity.
 } tine_stack_order;
 
 // Borrows `query`, which selects everything now and may select less later, and speeds up its sums.

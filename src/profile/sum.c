@@ -169,45 +169,88 @@ static void count_batch(counter *c, const uint32_t *picks, const uint32_t *class
         add_weight(&c->tallies.items[tally_for(c, labels[i], slots[i])].sum, weights[picks[i]]);
 }
 
-// With no details and one event a class is its own tally. A timer's samples all weigh the same, and
-// their `counts` stay in the cache where sums would not.
-static void count_plain_batch(counter *c, const uint32_t *picks, const uint32_t *classes,
-                              size_t count, uint32_t *restrict counts)
+static void count_samples(counter *c)
 {
-    const uint64_t *weights = c->query->trace->samples.weight;
-    uint64_t usual = tine_usual_weight(&c->query->trace->samples);
-    for (uint32_t id = (uint32_t)c->tallies.count; id < c->classes.count; id++)
-        TINE_PUSH(&c->tallies, (tally){.label = label_of(c, 0, id, 0)});
-    for (size_t i = 0; i < count; i++) {
-        if (weights[picks[i]] == usual)
-            counts[classes[i]]++;
-        else
-            add_weight(&c->tallies.items[classes[i]].sum, weights[picks[i]]);
+    for (size_t first = 0; first < c->query->trace->samples.count; first += BATCH) {
+        uint32_t picks[BATCH], classes[BATCH];
+        size_t count = select_batch(c, first, picks, classes);
+        make_room(c);
+        count_batch(c, picks, classes, count);
     }
 }
 
-static void count_samples(counter *c)
+// What one thread makes of its part of the samples. A place is twice a stack, plus 1 if it is cut.
+typedef struct {
+    const tine_query *query;
+    // By place: 0 if it has no sample, or else one above how many have the usual weight. A timer's
+    // samples all do, and counts stay in the cache where sums would not.
+    uint32_t *counts;
+    tine_sum *sums;            // Of the other samples; NULL while there are none.
+    TINE_VEC(uint32_t) places; // In order of first sample.
+} plain_part;
+
+static void count_plain_part(void *context, tine_part part)
+{
+    plain_part *to = (plain_part *)context + part.number;
+    const tine_query *query = to->query;
+    const tine_samples samples = query->trace->samples;
+    size_t size = 2 * query->trace->stacks.count;
+    uint32_t *counts = to->counts = tine_alloc(size, sizeof *counts);
+    uint64_t usual = tine_usual_weight(&samples);
+    bool needs_test = tine_query_is_narrowed(query);
+    for (size_t i = part.first; i < part.end; i++) {
+        __builtin_prefetch(
+            &counts[2 * (size_t)samples.stack[TINE_MIN(i + 32, part.end - 1)].index]);
+        if (needs_test && !tine_query_passes_context(query, i))
+            continue;
+        uint32_t place = 2 * samples.stack[i].index + tine_stack_is_truncated(samples.quality[i]);
+        if (!counts[place]) {
+            TINE_PUSH(&to->places, place);
+            counts[place] = 1;
+        }
+        if (samples.weight[i] == usual) {
+            counts[place]++;
+            continue;
+        }
+        if (!to->sums)
+            to->sums = tine_alloc(size, sizeof *to->sums);
+        add_weight(&to->sums[place], samples.weight[i]);
+    }
+}
+
+static void add_plain_part(counter *c, const plain_part *part)
+{
+    uint64_t usual = tine_usual_weight(&c->query->trace->samples);
+    TINE_EACH (place, &part->places) {
+        uint32_t *class = &c->class_of[*place % 2][*place / 2];
+        if (*class == UNSEEN)
+            *class = classify(c, (tine_stack_id){*place / 2}, *place % 2);
+        if (*class == LEFT_OUT)
+            continue;
+        for (uint32_t id = (uint32_t)c->tallies.count; id <= *class; id++)
+            TINE_PUSH(&c->tallies, (tally){.label = label_of(c, 0, id, 0)});
+        tine_sum even = tine_even_sum(part->counts[*place] - 1, usual);
+        tine_sum_add(&c->tallies.items[*class].sum, &even);
+        if (part->sums)
+            tine_sum_add(&c->tallies.items[*class].sum, &part->sums[*place]);
+    }
+}
+
+// With no details and one event a class is its own tally, and counting needs nothing that threads
+// would have to share.
+static void count_plain_samples(counter *c)
 {
     const tine_trace *trace = c->query->trace;
-    bool is_plain = !c->details && tine_result_has_one_sampled_event(c->query->result);
-    TINE_AUTO_FREE uint32_t *counts =
-        is_plain ? tine_alloc(2 * trace->stacks.count + FIRST_CLASS, sizeof *counts) : NULL;
-    // Room that is never touched costs nothing, and growing would copy.
-    TINE_RESERVE(&c->tallies, TINE_MIN(trace->stacks.count, trace->samples.count));
-    TINE_EXTEND(&c->tallies, 1);
-    for (size_t first = 0; first < trace->samples.count; first += BATCH) {
-        uint32_t picks[BATCH], classes[BATCH];
-        size_t count = select_batch(c, first, picks, classes);
-        if (is_plain) {
-            count_plain_batch(c, picks, classes, count, counts);
-        } else {
-            make_room(c);
-            count_batch(c, picks, classes, count);
-        }
-    }
-    for (size_t i = 0; is_plain && i < c->tallies.count; i++) {
-        tine_sum even = tine_even_sum(counts[i], tine_usual_weight(&trace->samples));
-        tine_sum_add(&c->tallies.items[i].sum, &even);
+    plain_part parts[TINE_PART_LIMIT];
+    size_t count = tine_counting_parts(&trace->samples, 2 * trace->stacks.count);
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (plain_part){.query = c->query};
+    tine_parallel_run(trace->samples.count, count, count_plain_part, parts);
+    for (size_t i = 0; i < count; i++) {
+        add_plain_part(c, &parts[i]);
+        free(parts[i].counts);
+        free(parts[i].sums);
+        TINE_RELEASE(&parts[i].places);
     }
 }
 
@@ -219,7 +262,13 @@ static void sum_by_stack(tine_query *query, unsigned details, tine_buckets *out)
     TINE_EXTEND(&c.classes, FIRST_CLASS);
     if (details & TINE_BY_BAND)
         tine_query_find_steps(query);
-    count_samples(&c);
+    // Room that is never touched costs nothing, and growing would copy.
+    TINE_RESERVE(&c.tallies, TINE_MIN(query->trace->stacks.count, query->trace->samples.count));
+    TINE_EXTEND(&c.tallies, 1);
+    if (!details && tine_result_has_one_sampled_event(query->result))
+        count_plain_samples(&c);
+    else
+        count_samples(&c);
 
     size_t kept = 0;
     for (size_t i = 1; i < c.tallies.count; i++) {

@@ -166,17 +166,42 @@ static void count_block(counter *c, size_t first, bool needs_test, bool is_even)
     }
 }
 
-static void count_samples(counter *c)
+static void count_part(void *context, tine_part part)
 {
+    counter *c = (counter *)context + part.number;
     const tine_query *query = c->query;
     uint64_t begin = query->selection.begin;
     uint64_t end = query->selection.end ? query->selection.end : UINT64_MAX;
     c->counts = tine_alloc(c->size + SPARE_COUNTS, sizeof *c->counts);
-    for (size_t first = 0; first < query->trace->samples.count; first += TINE_INDEX_BLOCK) {
-        tine_index_block block = query->index->blocks[first / TINE_INDEX_BLOCK];
+    for (size_t i = part.first; i < part.end; i++) {
+        tine_index_block block = query->index->blocks[i];
         if (block.latest >= begin && block.earliest <= end)
-            count_block(c, first, query->filters || block.earliest < begin || block.latest >= end,
+            count_block(c, i * TINE_INDEX_BLOCK,
+                        query->filters || block.earliest < begin || block.latest >= end,
                         block.is_even);
+    }
+}
+
+// Each thread has a copy of the counter, with counts and sums of its own.
+static void count_samples(counter *c)
+{
+    const tine_samples *samples = &c->query->trace->samples;
+    size_t count = c->size ? tine_counting_parts(samples, c->size) : 1;
+    counter parts[TINE_PART_LIMIT] = {*c};
+    for (size_t i = 1; i < count; i++)
+        parts[i] = *c;
+    tine_parallel_run((samples->count + TINE_INDEX_BLOCK - 1) / TINE_INDEX_BLOCK, count, count_part,
+                      parts);
+    *c = parts[0];
+    for (counter *part = parts + 1; part < parts + count; part++) {
+        for (size_t place = 0; place < c->size; place++)
+            c->counts[place] += part->counts[place];
+        if (!c->sums)
+            c->sums = TINE_TAKE(part->sums);
+        if (part->sums)
+            tine_sums_add(c->sums, part->sums, c->size);
+        free(part->counts);
+        free(part->sums);
     }
 }
 

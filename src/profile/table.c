@@ -1,3 +1,4 @@
+#include "profile/numbering.h"
 #include "profile/query_state.h"
 
 // Gives each bucket the number of its group, from 0 up. Returns how many groups there are.
@@ -6,11 +7,11 @@ static size_t number_groups(tine_query *query, const tine_grouping *grouping,
 {
     size_t count = buckets->count > 0;
     for (size_t k = 0; k < grouping->count; k++) {
-        TINE_AUTO_MAP split = {0};
+        TINE_AUTO_NUMBERING split = tine_numbering_make(query->paths.count);
         for (size_t i = 0; i < buckets->count; i++) {
             uint64_t identity =
                 tine_key_identity(grouping->keys[k], query, &buckets->items[i].point);
-            groups[i] = tine_map_intern(&split, identity, groups[i], (uint32_t)split.count + 1) - 1;
+            groups[i] = tine_numbering_get(&split, identity, groups[i]) - 1;
         }
         count = split.count;
     }

@@ -1,6 +1,10 @@
 // Bottom-up: each hot function, then each stack that leads to it, innermost caller first.
 #include "report/grid.h"
 
+enum {
+    AHEAD = 48 // Lines, for prefetching.
+};
+
 // A group at depth 0; below that one frame of one of its stacks.
 typedef struct {
     uint32_t source; // The row in the table of groups, or of stacks.
@@ -19,10 +23,18 @@ static tine_grid_row line_row(const tine_grid *grid, size_t index)
 {
     const view *v = grid->source;
     line at = v->lines.items[index];
+    if (at.depth > 1)
+        return (tine_grid_row){.point.path = at.path, .depth = at.depth};
+    // The stacks of one function lie all over their table.
+    line later = v->lines.items[TINE_MIN(index + AHEAD, v->lines.count - 1)];
+    if (later.depth) {
+        __builtin_prefetch(&v->stacks->rows.items[later.source]);
+        __builtin_prefetch(tine_table_sums(v->stacks, later.source));
+    }
     const tine_table *table = at.depth ? v->stacks : v->groups;
     tine_grid_row row = {.point = table->rows.items[at.source], .depth = at.depth};
     row.point.path = at.path;
-    row.self = at.depth <= 1 ? tine_table_sums(table, at.source) : NULL;
+    row.self = tine_table_sums(table, at.source);
     return row;
 }
 

@@ -211,9 +211,9 @@ static void make_grid(view *v, tine_grid *grid)
         grid->columns.items[i].get = get_detail;
 }
 
-static tine_error *sort_rows(view *v, tine_grid *grid, tine_branch_list *rows)
+static tine_error *sort_rows(view *v, tine_grid *grid, const tine_report_request *request,
+                             tine_branch_list *rows)
 {
-    const tine_report_request *request = &v->job->report_request;
     v->rows = rows->items;
     grid->sheet.row_count = rows->count;
     tine_error *err = NULL;
@@ -227,6 +227,38 @@ static tine_error *sort_rows(view *v, tine_grid *grid, tine_branch_list *rows)
         layout.rows[i] = rows->items[layout.rows[i]];
     memcpy(rows->items, layout.rows, rows->count * sizeof *rows->items);
     return NULL;
+}
+
+// The column whose whole title is all that the request sorts by, or else 0.
+static size_t sole_sort_column(const tine_grid *grid, const tine_report_request *request)
+{
+    for (size_t i = 0; request->sorts.count == 1 && i < grid->sheet.columns.count; i++)
+        if (strcmp(grid->sheet.columns.items[i].title, request->sorts.items->columns) == 0)
+            return i;
+    return 0;
+}
+
+// Every row's sums on every CPU would take seconds and gigabytes.
+static tine_error *sort_rows_narrowly(const view *v, const tine_grid *wide, size_t column,
+                                      tine_branch_list *rows)
+{
+    const tine_measure *measure = &v->tree->measures.items[wide->columns.items[column].measure];
+    tine_report_request request = v->job->report_request;
+    tine_sort sort = *request.sorts.items;
+    request.sorts.items = &sort;
+    view narrow = *v;
+    narrow.tree = tine_breakdown_narrow(v->tree, measure->is_one_cpu ? &measure->cpu : NULL);
+    TINE_AUTO_GRID grid = {0};
+    make_grid(&narrow, &grid);
+    for (size_t i = grid.columns.count; measure->is_one_cpu && i-- > 0;) {
+        const tine_grid_column *each = &grid.columns.items[i],
+                               *wanted = &wide->columns.items[column];
+        if (each->get == wanted->get && !each->measure && each->is_total == wanted->is_total)
+            sort.columns = grid.sheet.columns.items[i].title;
+    }
+    tine_error *err = sort_rows(&narrow, &grid, &request, rows);
+    tine_breakdown_narrow_free(narrow.tree);
+    return err;
 }
 
 // All that decides the rows and their order. Scrolling changes none of it.
@@ -252,7 +284,11 @@ static tine_error *update_rows(view *v, tine_grid *grid, tine_kept_tree *kept)
     if (err)
         return err;
     list_rows(v, &kept->rows);
-    if (!(err = sort_rows(v, grid, &kept->rows)))
+    const tine_report_request *request = &v->job->report_request;
+    size_t column = v->tree->plan.grouping.splits_by_cpu ? sole_sort_column(grid, request) : 0;
+    err = column ? sort_rows_narrowly(v, grid, column, &kept->rows)
+                 : sort_rows(v, grid, request, &kept->rows);
+    if (!err)
         kept->rows_question = TINE_TAKE(question);
     return err;
 }

@@ -44,21 +44,34 @@ void tine_printer_repeat(tine_printer *printer, char character, size_t count)
     printer->text.count += count;
 }
 
-// printf would take most of the time of a large report.
-static inline void put_digits(tine_buffer *to, uint64_t value, size_t least, bool has_commas)
+// Returns the end of the digits. printf would take most of the time of a large report.
+static inline uint8_t *write_digits(uint8_t *at, uint64_t value, size_t count)
 {
-    enum {
-        ROOM = 32
-    };
-    char text[2 * ROOM] = {0}, *at = text + ROOM;
-    for (size_t digits = 0; value || digits < least; digits++, value /= 10) {
-        if (has_commas && digits && digits % 3 == 0)
-            *--at = ',';
-        *--at = (char)('0' + value % 10);
+    for (size_t i = count; i-- > 0; value /= 10)
+        at[i] = (uint8_t)('0' + value % 10);
+    return at + count;
+}
+
+static inline size_t count_digits(uint64_t value)
+{
+    size_t count = 1;
+    for (; value >= 10; value /= 10)
+        count++;
+    return count;
+}
+
+static void put_digits(tine_buffer *to, uint64_t value, bool has_commas)
+{
+    size_t count = count_digits(value);
+    count += has_commas ? (count - 1) / 3 : 0;
+    TINE_RESERVE(to, count);
+    uint8_t *at = to->items + (to->count += count);
+    for (; has_commas && value >= 1000; value /= 1000) {
+        write_digits(at -= 3, value % 1000, 3);
+        *--at = ',';
+        count -= 4;
     }
-    TINE_RESERVE(to, ROOM);
-    memcpy(to->items + to->count, at, ROOM); // A copy of a fixed size needs no call.
-    to->count += (size_t)(text + ROOM - at);
+    write_digits(at - count, value, count);
 }
 
 static void put_address(tine_buffer *to, uint64_t value)
@@ -82,9 +95,14 @@ static void put_text(tine_buffer *to, const char *text)
         tine_text_escape(to, text + plain);
 }
 
-// Rounds to `most` decimals, then drops final zeros down to `least`.
-static void put_decimal(tine_buffer *to, double value, size_t least, size_t most)
+// Rounds to `most` decimals, then drops final zeros down to `least`. Inlined, it divides only by
+// constants.
+__attribute__((always_inline)) static inline void put_decimal(tine_buffer *to, double value,
+                                                              size_t least, size_t most)
 {
+    enum {
+        ROOM = 32
+    };
     static const uint32_t scales[] = {1,      10,      100,      1000,      10000,
                                       100000, 1000000, 10000000, 100000000, 1000000000};
     uint64_t scale = scales[most];
@@ -93,14 +111,20 @@ static void put_decimal(tine_buffer *to, double value, size_t least, size_t most
         tine_buffer_printf(to, "%.1f", value);
         return;
     }
-    uint64_t units = (uint64_t)scaled, fraction = units % scale;
+    uint64_t units = (uint64_t)scaled, whole = units / scale;
+    TINE_RESERVE(to, ROOM);
+    uint8_t *at = to->items + to->count;
     if (value < 0 && units)
-        TINE_PUSH(to, '-');
-    put_digits(to, units / scale, 1, false);
-    TINE_PUSH(to, '.');
-    for (; most > least && fraction % 10 == 0; most--)
-        fraction /= 10;
-    put_digits(to, fraction, most, false);
+        *at++ = '-';
+    at = write_digits(at, whole, count_digits(whole));
+    *at++ = '.';
+    if (units % scale)
+        write_digits(at, units % scale, most);
+    else
+        memset(at, '0', most = least);
+    while (most > least && at[most - 1] == '0')
+        most--;
+    to->count = (size_t)(at + most - to->items);
 }
 
 void tine_field_for_programs(tine_buffer *to, tine_field field)
@@ -114,7 +138,7 @@ void tine_field_for_programs(tine_buffer *to, tine_field field)
         break;
     case TINE_FIELD_COUNT:
     case TINE_FIELD_ID:
-        put_digits(to, field.count, 1, false);
+        put_digits(to, field.count, false);
         break;
     case TINE_FIELD_ADDRESS:
         put_address(to, field.count);
@@ -138,7 +162,7 @@ void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags)
         tine_buffer_puts(to, "n/a");
         break;
     case TINE_FIELD_COUNT:
-        put_digits(to, field.count, 1, true);
+        put_digits(to, field.count, true);
         break;
     case TINE_FIELD_SECONDS:
         if (field.number == 0)
