@@ -6,23 +6,18 @@ typedef struct {
     const tine_tree *tree;
     tine_grouping code;      // What names a frame.
     TINE_VEC(uint32_t) kept; // The nodes that are rows; empty for all.
-    // One path for each frame, so that rows lead to few places in memory.
-    TINE_VEC(tine_path_id) stand_ins;
 } view;
 
-static void find_stand_ins(view *v)
+// With one path for each frame, rows lead to few places in memory.
+static void share_paths(tine_tree *tree)
 {
-    TINE_EACH (node, &v->tree->nodes) {
-        TINE_EXTEND(&v->stand_ins, (size_t)node->frame + 1);
-        v->stand_ins.items[node->frame] = node->point.path;
+    TINE_AUTO_VEC TINE_VEC(tine_path_id) firsts = {0};
+    TINE_EACH (node, &tree->nodes) {
+        TINE_EXTEND(&firsts, (size_t)node->frame + 1);
+        if (node->frame && firsts.items[node->frame].index)
+            node->point.path = firsts.items[node->frame];
+        firsts.items[node->frame] = node->point.path;
     }
-}
-
-static tine_point point_of(const view *v, const tine_tree_node *node)
-{
-    tine_point point = node->point;
-    point.path = node->frame ? v->stand_ins.items[node->frame] : point.path;
-    return point;
 }
 
 static size_t node_at(const view *v, size_t row)
@@ -34,7 +29,7 @@ static tine_grid_row tree_row(const tine_grid *grid, size_t index)
 {
     const view *v = grid->source;
     size_t node = node_at(v, index), first = node * v->tree->measures.count;
-    return (tine_grid_row){.point = point_of(v, &v->tree->nodes.items[node]),
+    return (tine_grid_row){.point = v->tree->nodes.items[node].point,
                            .self = v->tree->self.items + first,
                            .total = v->tree->total.items + first,
                            .depth = v->tree->nodes.items[node].depth,
@@ -52,15 +47,14 @@ static tine_field get_label(const tine_grid *grid, const tine_grid_column *colum
         return TINE_TEXT("Total");
     if (node->key)
         return TINE_TEXT(tine_key_text(node->key, query, &node->point, scratch));
-    tine_point point = point_of(v, node);
-    if (v->code.count == 1 || tine_query_leaf(query, point.path).kind == TINE_SITE_MARKER)
-        return TINE_TEXT(tine_key_text(v->code.keys[0], query, &point, scratch));
+    if (v->code.count == 1 || tine_query_leaf(query, node->point.path).kind == TINE_SITE_MARKER)
+        return TINE_TEXT(tine_key_text(v->code.keys[0], query, &node->point, scratch));
 
     TINE_AUTO_BUFFER part = {0};
     for (size_t i = 0; i < v->code.count; i++) {
         bool is_line = strcmp(v->code.keys[i]->name, "source-line") == 0;
         tine_buffer_puts(scratch, !i ? "" : is_line ? ":" : " ");
-        tine_buffer_puts(scratch, tine_key_text(v->code.keys[i], query, &point, &part));
+        tine_buffer_puts(scratch, tine_key_text(v->code.keys[i], query, &node->point, &part));
     }
     return TINE_TEXT(tine_buffer_string(scratch));
 }
@@ -96,8 +90,8 @@ static tine_error *write_top_down(const tine_report_job *job)
     tine_error *err = tine_query_tree(job->query, &grouping, &tree);
     if (err)
         return err;
+    share_paths(tree);
     view v = {.tree = tree};
-    find_stand_ins(&v);
     tine_grouping code = {0}, details;
     for (size_t i = 0; i < job->grouping.count; i++)
         if (job->grouping.keys[i]->level == TINE_KEY_CODE)
@@ -125,7 +119,6 @@ static tine_error *write_top_down(const tine_report_job *job)
     tine_report_explain_empty(job, tree->nodes.count - 1);
     err = tine_sheet_write(&grid.sheet, job);
     TINE_RELEASE(&v.kept);
-    TINE_RELEASE(&v.stand_ins);
     return err;
 }
 
