@@ -191,21 +191,19 @@ tine_error *tine_breakdown_split_by_frame(tine_breakdown *b, uint32_t parent)
     tine_error *err = tine_breakdown_check(s->strands.count + s->steps.count);
     if (err)
         return err;
+    // Buds are too large to stay in the cache, so a function's strands are counted beside them.
     TINE_EACH (step, &s->steps) {
         const tine_ordered_stack *stack = &stacks[step->stack];
-        uint32_t *bud = &s->function_buds[stack->function];
-        if (!*bud) {
+        if (!s->function_buds[stack->function]++)
             TINE_PUSH(&s->buds,
                       (tine_bud){parent,
                                  {.path = stack->path,
                                   .is_unsampled = stack->function == TINE_MARKER_UNSAMPLED},
                                  .identity = stack->function});
-            *bud = (uint32_t)s->buds.count;
-        }
-        s->buds.items[*bud - 1].strand_count++;
     }
     TINE_RESERVE(&s->strands, s->steps.count);
     TINE_EACH (bud, &s->buds) {
+        bud->strand_count = s->function_buds[bud->identity];
         bud->first_strand = s->function_buds[bud->identity] = (uint32_t)s->strands.count;
         s->strands.count += bud->strand_count;
     }

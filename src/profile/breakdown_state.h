@@ -38,7 +38,7 @@ typedef struct tine_breakdown_state {
     TINE_VEC(tine_bud) buds;
     // For TINE_FETCH_RUNS, by stack: one whose buckets will do as well, or 0 if none are wanted.
     const uint32_t *stand_ins;
-    uint32_t *function_buds;  // By `function_index`, one above the bud; all 0 between splits.
+    uint32_t *function_buds;  // Scratch by `function_index`; all 0 between splits.
     const uint16_t *only_cpu; // In a narrow copy, the one that sums are of. Else NULL.
 } tine_breakdown_state;
 

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "profile/symbols_table.h"
+#include "trace/result_dir.h"
 
 static tine_error *check_folders(const char *option, const char *const *dirs, size_t count)
 {
@@ -23,11 +24,19 @@ tine_error *tine_finalize_check(const tine_finalize_options *options)
                                options->source_search_dirs.count);
 }
 
+// What a stranger's links lead to would be named or copied into the result, or be written to.
+static tine_error *refuse_foreign_links(const char *dir)
+{
+    TINE_AUTO_FREE char *real = tine_result_dir_is_local(dir) ? NULL : tine_path_absolute(dir);
+    return real ? tine_folder_refuse_links(real) : NULL;
+}
+
 tine_error *tine_finalize(const char *dir, const tine_finalize_options *options)
 {
     TINE_AUTO(tine_trace) trace = NULL;
-    tine_error *err = tine_trace_read(dir, TINE_TRACE_WITHOUT_SAMPLES, &trace);
-    if (err)
+    tine_error *err;
+    if ((err = refuse_foreign_links(dir)) ||
+        (err = tine_trace_read(dir, TINE_TRACE_WITHOUT_SAMPLES, &trace)))
         return err;
     TINE_AUTO_NAME_TABLES tables = {0};
     TINE_AUTO(tine_error) unusable = tine_name_tables_read(dir, trace, &tables);

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "profile/symbols_files.h"
+#include "trace/result_dir.h"
 
 typedef struct {
     const tine_trace *trace;
@@ -72,7 +73,9 @@ static tine_error *pack_source(packer *p, tine_module_id module, const char *fil
 {
     tine_source source = tine_result_files_source(p->files, module, file);
     if (!source.path || tine_file_examine(source.path).size > TINE_SOURCE_LIMIT) {
-        p->counts.missing_sources++;
+        bool is_withheld = source.state == TINE_SOURCE_WITHHELD;
+        p->counts.withheld_sources += is_withheld;
+        p->counts.missing_sources += !is_withheld;
         return NULL;
     }
     if (source.state != TINE_SOURCE_CURRENT)
@@ -112,6 +115,8 @@ tine_error *tine_archive(const char *dir, const tine_finalize_options *options,
         (err = tine_symbols_load(dir, trace, &symbols)))
         return err;
     TINE_AUTO(tine_result_files) files = tine_result_files_new(dir, trace, symbols, options);
+    if (!tine_result_dir_is_local(dir))
+        tine_result_files_confine(files);
     TINE_AUTO_FREE char *absolute = tine_path_absolute(dir);
     if (!absolute)
         return tine_error_new(TINE_NOT_FOUND, "%s has gone", dir);

@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t binaries, debug_files, sources, bytes;
     uint64_t missing_sources;
+    uint64_t withheld_sources; // Of a result from elsewhere: those in no search folder.
 } tine_archive_counts;
 
 // Finalizes first. What cannot be found is a notice and no error. May be run again to add to it.

@@ -1,22 +1,21 @@
 // Folds the call tree into a graph, in one walk that knows what is already on the stack.
+#include "profile/numbering.h"
 #include "profile/query_state.h"
 
 // What a node of the tree on the present stack stands for. Each is one above an index, or 0.
 typedef struct {
     uint32_t row, call;
-    uint32_t context; // The nearest node above that is no frame.
 } visit;
 
 typedef struct {
     tine_graph *graph;
-    tine_map rows, calls;
+    tine_map calls;
     TINE_VEC(uint32_t) open_rows, open_calls; // How often each is on the present stack.
     TINE_VEC(visit) stack;
 } walk;
 
 static void walk_release(walk *w)
 {
-    tine_map_release(&w->rows);
     tine_map_release(&w->calls);
     TINE_RELEASE(&w->open_rows);
     TINE_RELEASE(&w->open_calls);
@@ -34,13 +33,27 @@ static void leave_to(walk *w, size_t depth)
     }
 }
 
-static uint32_t enter_row(walk *w, const tine_tree *tree, size_t node, uint32_t context)
+// Returns one above the row of each node, or 0 for one that is no frame, for the caller to free.
+static uint32_t *number_rows(const tine_tree *tree)
+{
+    const tine_tree_node *nodes = tree->nodes.items;
+    TINE_AUTO_NUMBERING numbers = tine_numbering_make(tree->nodes.count);
+    uint32_t *rows = tine_alloc(tree->nodes.count, sizeof *rows);
+    // The context of a frame is the nearest node above it that is none.
+    for (uint32_t node = 0, context = 0; node < tree->nodes.count; node++) {
+        if (nodes[node].frame && !nodes[nodes[node].parent].frame)
+            context = nodes[node].parent;
+        rows[node] =
+            nodes[node].frame ? tine_numbering_get(&numbers, nodes[node].frame, context) : 0;
+    }
+    return rows;
+}
+
+static uint32_t enter_row(walk *w, const tine_tree *tree, size_t node, uint32_t row)
 {
     tine_graph *graph = w->graph;
     size_t width = tree->measures.count;
-    uint32_t fresh = (uint32_t)graph->rows.count + 1;
-    uint32_t row = tine_map_intern(&w->rows, tree->nodes.items[node].frame, context, fresh);
-    if (row == fresh) {
+    if (row > graph->rows.count) {
         TINE_PUSH(&graph->rows, tree->nodes.items[node].point);
         TINE_PUSH(&w->open_rows, 0);
         TINE_EXTEND(&graph->self, row * width);
@@ -80,13 +93,16 @@ static void fold(const tine_tree *tree, tine_graph *graph)
     TINE_RESERVE(&graph->call_self, most * tree->measures.count);
     TINE_RESERVE(&graph->call_total, most * tree->measures.count);
     tine_map_reserve(&w.calls, most);
+    TINE_AUTO_FREE uint32_t *rows = number_rows(tree);
     for (uint32_t node = 0; node < tree->nodes.count; node++) {
+        size_t ahead = TINE_MIN((size_t)node + 16, most - 1);
+        uint64_t hash = tine_hash_pair(rows[tree->nodes.items[ahead].parent] - 1, rows[ahead] - 1);
+        __builtin_prefetch(&w.calls.slots[hash & (w.calls.capacity - 1)]);
         leave_to(&w, tree->nodes.items[node].depth);
-        visit entered = {.context = node};
-        if (tree->nodes.items[node].frame && w.stack.count) {
+        visit entered = {0};
+        if (rows[node] && w.stack.count) {
             visit caller = w.stack.items[w.stack.count - 1];
-            entered.context = caller.context;
-            entered.row = enter_row(&w, tree, node, caller.context);
+            entered.row = enter_row(&w, tree, node, rows[node]);
             if (caller.row)
                 entered.call =
                     enter_call(&w, tree, node, (tine_call){caller.row - 1, entered.row - 1});

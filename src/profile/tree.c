@@ -184,6 +184,7 @@ tine_error *tine_query_tree(tine_query *query, const tine_grouping *grouping, ti
     size_t count = b.nodes.count, width = index.count;
     START_ZEROED(&tree->nodes, count);
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&tree->nodes.items[places[TINE_MIN(i + 16, count - 1)]], 1);
         tine_tree_node node = b.nodes.items[i];
         node.parent = places[node.parent];
         tree->nodes.items[places[i]] = node;

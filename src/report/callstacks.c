@@ -1,5 +1,5 @@
 // Bottom-up: each hot function, then each stack that leads to it, innermost caller first.
-#include "report/grid.h"
+#include "report/grid_large.h"
 
 enum {
     AHEAD = 48 // Lines, for prefetching.
@@ -132,7 +132,7 @@ static tine_error *write_view(const tine_report_job *job, const tine_grouping *g
     tine_grid_share_details(&grid);
     grid.sheet.likeness = line_likeness;
     tine_report_explain_empty(job, v->groups->rows.count);
-    return tine_sheet_write(&grid.sheet, job);
+    return tine_grid_write_large(&grid);
 }
 
 static tine_error *write_callstacks(const tine_report_job *job)

@@ -249,6 +249,7 @@ static tine_error *write_gprof(const tine_report_job *job)
     request.limit = 0;
     tine_report_job whole = *job;
     whole.request = &request;
+    whole.shares_sheet = true;
 
     TINE_AUTO_FREE const char **names = tine_alloc(entries, sizeof *names);
     for (size_t row = 0; row < entries; row++)

@@ -93,6 +93,7 @@ typedef struct {
     tine_query *query;         // With the request's selection.
     tine_grouping grouping;    // As requested, so perhaps empty.
     FILE *to;                  // May be NULL: see tine_report_output().
+    bool shares_sheet;         // Its sheet's getters change nothing, so threads may call them.
 } tine_report_job;
 
 // Where the job writes. Ask as late as possible.

@@ -1,6 +1,6 @@
 // The call tree, from the entry points down.
 #include "profile/tree.h"
-#include "report/grid.h"
+#include "report/grid_large.h"
 
 typedef struct {
     const tine_tree *tree;
@@ -117,7 +117,7 @@ static tine_error *write_top_down(const tine_report_job *job)
     tine_grid_add_details(&grid, &code);
     tine_grid_share_details(&grid);
     tine_report_explain_empty(job, tree->nodes.count - 1);
-    err = tine_sheet_write(&grid.sheet, job);
+    err = tine_grid_write_large(&grid);
     TINE_RELEASE(&v.kept);
     return err;
 }

@@ -235,7 +235,7 @@ def test_sources_are_matched_by_their_longest_suffix(app, folder):
     (app.folder / "mix.h").unlink()
     (folder / "sampled/symbols.bin").unlink()
     app.finalized("-source-search-dir", "tree")
-    app.tine.run("archive", "-r", "sampled")
+    app.tine.run("archive", "-r", "sampled", "-source-search-dir", "tree")
     assert (folder / f"sampled/archive/sources{app.folder}/mix.h").read_text() == "tree/z/build"
 
 

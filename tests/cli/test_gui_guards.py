@@ -164,8 +164,13 @@ def test_a_strangers_result_reads_no_other_file(made, serve, tine, user, folder)
                  tine.run("export", "html", "-source-search-dir", tree).stdout):
         assert "int honest;" in html and SECRET not in html
 
-    (path / "archive/sources").mkdir(parents=True)
+    assert "left out: 6" in tine.run("archive", "-r", "r000hs").stderr
+    assert "left out: 5" in tine.run("archive", "-r", "r000hs", "-source-search-dir", tree).stderr
+    assert [file.read_text() for file in path.rglob("*.c")] == ["int honest;"]
+
     (path / "archive/sources/secret.c").symlink_to(folder / "secret.c")
+    for command in "finalize", "archive":
+        assert "symbolic link" in tine.run(command, "-r", "r000hs", status=1).stderr
     gui.view("bottom-up", status=403)
     assert "symbolic link" in tine.run("export", "html", status=1).stderr
 

@@ -193,6 +193,25 @@ def test_rows_open_sort_and_page_and_keep_their_ids(made, serve):  # noqa: F811
         ("Total", 0), ("=f29", 0), ("x", 0), ("main", 0), ("y", 0.029), ("main", 0.029)]
 
 
+def test_rows_sort_by_the_column_of_one_cpu(made, serve):  # noqa: F811
+    random_samples(made(), 3, False)
+    gui = serve()
+    for view, column, more in [
+        ("bottom-up", "CPU Time:cpu_1", {"group_by": "thread"}),
+        ("bottom-up", "CPU Time", {}),
+        ("bottom-up", "CPU Time:cpu_2:Total", {"total": "true"}),
+        ("top-down", "CPU Time:cpu_0:Self", {"group_by": "thread"}),
+        ("top-down", "CPU Time:cpu_1:Total", {}),
+        ("top-down", "CPU Time:Self", {}),
+    ]:
+        rows = gui.rows(view, per_cpu="true", expand=1, sort_asc=column, **more)
+        last = []
+        for row in rows:
+            assert row[column] >= sum(last[row["depth"]:row["depth"] + 1])
+            last[row["depth"]:] = [row[column]]
+        assert len({row[column] for row in rows}) > 9
+
+
 def test_a_search_opens_the_way_to_each_match(made, serve):  # noqa: F811
     result = made().samples(9, "main;draw;blend", thread=(1, "one"))
     result.samples(4, "main;parse;Read;copy", thread=(2, "two"))

@@ -140,7 +140,7 @@ def test_without_the_binary_loops_remain_and_an_archive_has_the_rest(tine, folde
     before = tine.stacks("-loop-mode", "loop-and-function")
     assembly = view(tine, "nest", "-group-by", "address")
     shutil.copytree(folder / "r000hs", folder / "packed")
-    tine.run("archive", "-r", "packed")
+    tine.run("archive", "-r", "packed", "-source-search-dir", folder)
     (folder / "loops").unlink()
     assert "HEAVY_BODY" in source_of_nest(tine).stdout
     (folder / "loops.c").unlink()

@@ -20,6 +20,11 @@ static tine_error *run(tine_cli *cli)
         tine_console_status("Source files not found: %" PRIu64
                             "; to add any that you have, run this again with -source-search-dir",
                             counts.missing_sources);
+    if (counts.withheld_sources)
+        tine_console_status("Source files left out: %" PRIu64
+                            "; %s was not collected here and could name any file, so they come "
+                            "only from -source-search-dir",
+                            counts.withheld_sources, dir);
     return NULL;
 }
 

@@ -73,16 +73,27 @@ static void put_cell(const tine_row_writer *writer, size_t row, size_t column)
                   tine_layout_indent(writer->layout, row, column));
 }
 
+static void put_lead(const tine_row_writer *writer)
+{
+    const tine_field *lead = writer->context;
+    if (lead->kind != TINE_FIELD_EMPTY)
+        put_delimited(writer->printer, *lead, 0);
+}
+
+static void put_row(tine_row_writer *writer, size_t row)
+{
+    put_lead(writer);
+    tine_row_writer_put(writer, row);
+    end_record(writer->printer);
+}
+
 void tine_csv_table(tine_printer *printer, const tine_layout *layout, tine_field lead)
 {
-    TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell};
-    for (size_t line = 0; line <= layout->row_count && !printer->has_failed; line++) {
-        if (lead.kind != TINE_FIELD_EMPTY)
-            put_delimited(printer, lead, 0);
-        for (size_t column = 0; !line && column < layout->columns.count; column++)
-            put_delimited(printer, TINE_TEXT(tine_layout_column(layout, column)->title), 0);
-        if (line)
-            tine_row_writer_put(&writer, line - 1);
-        end_record(printer);
-    }
+    TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell,
+                                   &lead};
+    put_lead(&writer);
+    for (size_t column = 0; column < layout->columns.count; column++)
+        put_delimited(printer, TINE_TEXT(tine_layout_column(layout, column)->title), 0);
+    end_record(printer);
+    tine_row_writer_run(&writer, put_row);
 }

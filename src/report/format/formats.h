@@ -13,10 +13,13 @@ typedef struct {
     bool has_failed; // Long loops stop at this.
     tine_buffer scratch, escaped;
     bool follows_value; // In JSON, so that a comma comes next.
+    bool holds_text;    // It writes nothing by itself.
 } tine_printer;
 
 tine_error *tine_printer_open(const tine_report_job *job, tine_printer *out);
 void tine_printer_end_line(tine_printer *printer);
+// Writes and empties `text`.
+void tine_printer_write(tine_printer *printer, tine_buffer *text);
 void tine_printer_close(tine_printer *printer);
 void tine_printer_repeat(tine_printer *printer, char character, size_t count);
 
@@ -35,6 +38,12 @@ typedef struct tine_row_writer {
 } tine_row_writer;
 
 void tine_row_writer_put(tine_row_writer *writer, size_t row);
+// Calls `put_row` for each row of the layout, in order as far as the output shows. Where the job
+// allows it, that is with copies of `writer` and its printer, on several threads.
+void tine_row_writer_run(tine_row_writer *writer,
+                         void (*put_row)(tine_row_writer *writer, size_t row));
+// How many threads should share a pass over the rows.
+size_t tine_row_parts(const tine_printer *printer, const tine_layout *layout);
 void tine_row_writer_release(tine_row_writer *writer);
 #define TINE_AUTO_ROW_WRITER __attribute__((cleanup(tine_row_writer_release))) tine_row_writer
 

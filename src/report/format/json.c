@@ -164,6 +164,20 @@ static void put_cell(const tine_row_writer *writer, size_t row, size_t column)
     tine_json_value(printer, tine_layout_field(writer->layout, row, column, &printer->scratch));
 }
 
+static void put_row(tine_row_writer *writer, size_t row)
+{
+    tine_printer *printer = writer->printer;
+    printer->follows_value = row;
+    break_line(printer);
+    tine_json_open(printer, '{');
+    if (writer->layout->sheet->depth) {
+        tine_buffer_puts(&printer->text, "\"Depth\": ");
+        tine_json_value(printer, TINE_ID(tine_layout_depth(writer->layout, row)));
+    }
+    tine_row_writer_put(writer, row);
+    tine_json_close(printer, '}');
+}
+
 void tine_json_rows(tine_printer *printer, const tine_layout *layout)
 {
     TINE_AUTO_ARENA arena = {0};
@@ -179,15 +193,6 @@ void tine_json_rows(tine_printer *printer, const tine_layout *layout)
     }
     TINE_AUTO_ROW_WRITER writer = {printer, layout, layout->columns.count, .put_cell = put_cell,
                                    names};
-    for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
-        break_line(printer);
-        tine_json_open(printer, '{');
-        if (layout->sheet->depth) {
-            tine_buffer_puts(&printer->text, "\"Depth\": ");
-            tine_json_value(printer, TINE_ID(tine_layout_depth(layout, row)));
-        }
-        tine_row_writer_put(&writer, row);
-        tine_json_close(printer, '}');
-    }
+    tine_row_writer_run(&writer, put_row);
     tine_json_close(printer, ']');
 }

@@ -1,4 +1,5 @@
 // Tables and paragraphs as text, fitted to a width if there is one.
+#include "base/parallel.h"
 #include "report/format/formats.h"
 #include "report/format/shorten.h"
 
@@ -58,22 +59,50 @@ static void measure_cell(tine_printer *printer, const tine_layout *layout, size_
     column->is_number |= field.kind > TINE_FIELD_TEXT || field.kind == TINE_FIELD_UNMEASURED;
 }
 
-static void measure(tine_printer *printer, const tine_layout *layout, shown_list *to)
+typedef struct {
+    const tine_layout *layout;
+    shown_list columns[TINE_PART_LIMIT];
+} survey;
+
+static void measure_part(void *context, tine_part part)
 {
+    survey *all = context;
+    const tine_layout *layout = all->layout;
+    shown_list columns = {0};
     for (size_t i = 0; i < layout->columns.count; i++) {
         const tine_column *column = tine_layout_column(layout, i);
-        TINE_PUSH(to, (shown){.index = i, .column = column, .title = column->title});
+        TINE_PUSH(&columns, (shown){.index = i, .column = column, .title = column->title});
     }
+    tine_printer printer = {0};                 // Only for its scratch.
     TINE_AUTO_VEC TINE_VEC(bool) is_seen = {0}; // By likeness.
-    for (size_t row = 0; row < layout->row_count; row++) {
+    for (size_t row = part.first; row < part.end; row++) {
         tine_likeness likeness = tine_layout_likeness(layout, row);
         TINE_EXTEND(&is_seen, (size_t)likeness.id + 1);
         size_t end = is_seen.items[likeness.id] ? likeness.first_column : SIZE_MAX;
         is_seen.items[likeness.id] = likeness.id;
-        for (size_t i = 0; i < to->count && layout->columns.items[i] < end; i++)
-            measure_cell(printer, layout, row, &to->items[i]);
+        for (size_t i = 0; i < columns.count && layout->columns.items[i] < end; i++)
+            measure_cell(&printer, layout, row, &columns.items[i]);
     }
-    TINE_EACH (column, to) {
+    TINE_RELEASE(&printer.scratch);
+    TINE_RELEASE(&printer.escaped);
+    all->columns[part.number] = columns;
+}
+
+static void measure(tine_printer *printer, const tine_layout *layout, shown_list *out)
+{
+    survey all = {.layout = layout};
+    size_t parts = tine_row_parts(printer, layout);
+    tine_parallel_run(layout->row_count, parts, measure_part, &all);
+    *out = all.columns[0];
+    for (shown_list *more = all.columns + 1; more < all.columns + parts; more++) {
+        TINE_EACH (column, more) {
+            shown *to = &out->items[column->index];
+            to->data_width = TINE_MAX(to->data_width, column->data_width);
+            to->is_number |= column->is_number;
+        }
+        TINE_RELEASE(more);
+    }
+    TINE_EACH (column, out) {
         size_t width = render(printer, TINE_TEXT(column->title), column);
         column->width = TINE_MAX(column->data_width, width);
     }
@@ -223,6 +252,13 @@ static void end_row(tine_printer *printer, size_t start)
     tine_printer_end_line(printer);
 }
 
+static void put_row(tine_row_writer *writer, size_t row)
+{
+    size_t start = writer->printer->text.count;
+    tine_row_writer_put(writer, row);
+    end_row(writer->printer, start);
+}
+
 void tine_plain_table(tine_printer *printer, const tine_layout *layout)
 {
     TINE_AUTO_VEC shown_list columns = {0};
@@ -243,11 +279,7 @@ void tine_plain_table(tine_printer *printer, const tine_layout *layout)
     end_row(printer, start);
     TINE_AUTO_ROW_WRITER writer = {printer, layout,   columns.count,
                                    indexes, put_cell, .context = columns.items};
-    for (size_t row = 0; row < layout->row_count && !printer->has_failed; row++) {
-        start = printer->text.count;
-        tine_row_writer_put(&writer, row);
-        end_row(printer, start);
-    }
+    tine_row_writer_run(&writer, put_row);
 }
 
 // How many bytes of `text` go on a line of `room` cells.

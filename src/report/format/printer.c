@@ -12,26 +12,26 @@ tine_error *tine_printer_open(const tine_report_job *job, tine_printer *out)
     return tine_report_output(job, &out->file);
 }
 
-static void flush(tine_printer *printer)
+void tine_printer_write(tine_printer *printer, tine_buffer *text)
 {
     tine_buffer *buffer = printer->job->request->buffer;
     if (buffer)
-        tine_buffer_append(buffer, printer->text.items, printer->text.count);
-    else if (printer->text.count)
-        printer->has_failed |= !fwrite(printer->text.items, printer->text.count, 1, printer->file);
-    printer->text.count = 0;
+        tine_buffer_append(buffer, text->items, text->count);
+    else if (text->count)
+        printer->has_failed |= !fwrite(text->items, text->count, 1, printer->file);
+    text->count = 0;
 }
 
 void tine_printer_end_line(tine_printer *printer)
 {
     TINE_PUSH(&printer->text, '\n');
-    if (printer->text.count >= BLOCK_SIZE)
-        flush(printer);
+    if (printer->text.count >= BLOCK_SIZE && !printer->holds_text)
+        tine_printer_write(printer, &printer->text);
 }
 
 void tine_printer_close(tine_printer *printer)
 {
-    flush(printer);
+    tine_printer_write(printer, &printer->text);
     TINE_RELEASE(&printer->text);
     TINE_RELEASE(&printer->scratch);
     TINE_RELEASE(&printer->escaped);
