@@ -138,7 +138,7 @@ static inline label label_of(const counter *c, size_t i, uint32_t id, unsigned d
     const tine_query *query = c->query;
     const tine_samples *samples = &query->trace->samples;
     uint64_t tag = details & TINE_BY_TAG ? tine_tag_of_sample(&query->result->tags, i) : 0;
-    return (label){(uint64_t)id << 32 |
+    return (label){id * (UINT64_C(1) << 32) |
                        (details & TINE_BY_BAND ? (uint64_t)tine_query_band(query, i) << 30 : 0) |
                        (details & TINE_BY_THREAD ? samples->thread[i].index : 0),
                    tag << 32 | (uint32_t)samples->event[i] << 16 |
@@ -227,7 +227,7 @@ static void add_plain_part(counter *c, const plain_part *part)
             *class = classify(c, (tine_stack_id){*place / 2}, *place % 2);
         if (*class == LEFT_OUT)
             continue;
-        for (uint32_t id = (uint32_t)c->tallies.count; id <= *class; id++)
+        for (uint32_t id = (uint32_t)c->tallies.count; id < c->classes.count; id++)
             TINE_PUSH(&c->tallies, (tally){.label = label_of(c, 0, id, 0)});
         tine_sum even = tine_even_sum(part->counts[*place] - 1, usual);
         tine_sum_add(&c->tallies.items[*class].sum, &even);

@@ -246,6 +246,7 @@ static tine_error *sort_rows_narrowly(const view *v, const tine_grid *wide, size
     tine_report_request request = v->job->report_request;
     tine_sort sort = *request.sorts.items;
     request.sorts.items = &sort;
+    request.sorts.count = 1;
     view narrow = *v;
     narrow.tree = tine_breakdown_narrow(v->tree, measure->is_one_cpu ? &measure->cpu : NULL);
     TINE_AUTO_GRID grid = {0};
