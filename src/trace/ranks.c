@@ -81,14 +81,21 @@ static tine_error *take_seat(const char *dir, const tine_rank_seat *seat)
 tine_error *tine_ranks_join(const char *pattern, const char *suffix, const tine_rank_seat *seat,
                             char **out)
 {
-    // The newest may be this job's, made by a faster rank.
-    long newest = tine_result_dir_highest(pattern);
-    for (long counter = TINE_MAX(newest, 0);; counter++) {
+    // A faster rank may have made this job's result, and other jobs theirs since. A job that has no
+    // name can be told from an earlier one only by being the newest.
+    enum {
+        JOBS_AT_ONCE = 256
+    };
+    long newest = tine_result_dir_highest(pattern),
+         oldest = newest - (seat->job ? JOBS_AT_ONCE : 0);
+    for (long counter = TINE_MAX(oldest, 0);; counter++) {
         TINE_AUTO_FREE char *dir = tine_result_dir_name(pattern, counter, suffix);
         TINE_AUTO_FREE char *next = tine_result_dir_name(pattern, counter + 1, suffix);
         bool has_counter = strcmp(dir, next) != 0;
-        if (has_counter && counter == newest && tine_file_examine(dir).kind == TINE_FILE_MISSING)
-            continue; // That number belongs to a result of another analysis.
+        if (has_counter && counter <= newest &&
+            (counter < newest ? !tine_ranks_are_in(dir)
+                              : tine_file_examine(dir).kind == TINE_FILE_MISSING))
+            continue; // That number belongs to another kind of result.
         TINE_AUTO(tine_error) err = take_seat(dir, seat);
         if (!err) {
             *out = TINE_TAKE(dir);

@@ -88,9 +88,10 @@ def test_the_merge_is_the_sum_of_its_ranks_on_several_hosts(fast_tine, tine, bui
         return {k: v for k, v in tine.stacks(*arguments).items() if k != ("[unsampled]",)}
 
     own = [sampled("-r", f"run/ranks/{rank}") for rank in range(3)]
-    assert own[1] and sampled("-r", "run", "-filter", "rank=1") == own[1]
+    # Folded stacks are rounded to microseconds.
+    assert own[1] and sampled("-r", "run", "-filter", "rank=1") == pytest.approx(own[1], abs=1)
     shutil.rmtree(run / "ranks")
-    assert sampled("-r", "run", "-filter", "host=far") == own[2]
+    assert sampled("-r", "run", "-filter", "host=far") == pytest.approx(own[2], abs=1)
     rows = tine.rows("ranks", "-r", "run", "-filter", "host!=far")
     assert by_rank(rows, "CPU Time") == pytest.approx(
         {rank: sum(own[rank].values()) / 1e6 for rank in (0, 1)}, abs=0.001)
@@ -107,6 +108,13 @@ def test_jobs_that_start_together_take_a_name_each(fast_tine):
     for name in results:
         assert (fast_tine.folder / name / "trace.bin").exists()
         assert len(fast_tine.rows("ranks", "-r", name)) == 6
+
+
+def test_a_late_rank_finds_its_job_behind_newer_ones(tine):
+    for job, rank in [("1", 0), ("2", 0), ("1", 1), ("2", 1)]:
+        assert finish(srun(tine, 2, "-no-summary", "true", job=job, ranks=[rank]))[0] == [0]
+    assert [path.parent.name for path in sorted(tine.folder.glob("*/trace.bin"))] == [
+        "r000hs", "r001hs"]
 
 
 @pytest.mark.parametrize("job, count", [("7", 2), ("8", 2), ("7", 3)])

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 import { expect, test } from "./fixtures";
+import { TINE } from "./project";
 
 test("a program is launched, paused, marked and stopped", async ({ gui, page, scratch }) => {
   scratch.build("service.c", "service");
@@ -80,6 +81,31 @@ test("a mistake in the form or a failed start says what is wrong", async ({
   await gui.press("Enter");
   await expect(page.getByText("The collection failed")).toBeVisible();
   await expect(page.getByRole("log")).toContainText(/tine: .*absent/);
+});
+
+test("another machine is named in the form", async ({ gui, page, scratch }) => {
+  await gui.open("", scratch);
+  await page.getByLabel("Machine", { exact: true }).fill("me@far:2222");
+  await gui.button("Attach to a process").click();
+  await page.getByLabel("Process", { exact: true }).fill("nginx");
+  await expect(page.locator(".command")).toContainText(
+    "-target-system ssh:me@far:2222 -target-process nginx",
+  );
+});
+
+test("the ranks of a job are compared and grouped", async ({ gui, page, scratch }) => {
+  scratch.build("shares.c", "shares");
+  for (const rank of [0, 1]) {
+    const collect = [TINE, "collect", "hotspots", "-r", "run", "./shares", `0.${rank + 1}`];
+    scratch.run("env", `PMI_RANK=${rank}`, "PMI_SIZE=2", ...collect);
+  }
+  await gui.open("result=run", scratch);
+  const busiest = page.getByRole("table", { name: "Busiest Ranks" });
+  expect((await gui.cells(busiest, "Rank")).flat()).toEqual(["1", "0"]);
+  await expect(page.getByRole("table", { name: "Top Imbalances" })).toContainText("spin");
+  await gui.open("result=run&view=bottom-up&group-by=rank", scratch);
+  const rows = scratch.rows("hotspots", "-r", "run", "-group-by", "rank");
+  await gui.expectRows("bottom-up", rows, "Rank");
 });
 
 test("the self-check lists what works here", async ({ gui, page, scratch }) => {

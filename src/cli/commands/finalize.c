@@ -3,6 +3,7 @@
 #include "cli/groups.h"
 #include "cli/help.h"
 #include "profile/symbols.h"
+#include "trace/merge.h"
 
 static const tine_parameter options[] = {
     {.name = "finalization-mode",
@@ -39,7 +40,9 @@ static tine_error *run(tine_cli *cli)
     const char *dir = NULL;
     tine_finalize_options search = tine_cli_finalize_options(cli);
     tine_error *err = tine_cli_result(cli, &dir);
-    if (err || (err = tine_finalize_check(&search)) || (err = tine_finalize(dir, &search)))
+    if (err || (err = tine_finalize_check(&search)) ||
+        (tine_merge_is_due(dir) && (err = tine_merge_store(dir, cli->progress))) ||
+        (err = tine_finalize(dir, &search)))
         return err;
     return tine_cli_flag(cli, "quiet") ? NULL : tell_outcome(dir);
 }

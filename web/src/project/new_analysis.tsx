@@ -13,12 +13,15 @@ import { Parameters, ProcessChooser, type Values } from "./fields";
 import { SearchFolders } from "./search_folders";
 
 const TYPING_PAUSE_MS = 250;
+const OF_LINK = ["target-install-dir", "target-tmp-dir", "target-timeout"];
 
 interface Form {
   analysis: string;
   target: string;
   command: string;
   process: string;
+  /** Empty for this one. A form that an earlier version stored has none. */
+  machine?: string;
   knobs: Values;
   options: Values;
 }
@@ -42,10 +45,13 @@ function targetOf({
   target,
   command,
   process,
+  machine,
 }: Form): { command?: string; options?: Values } | null {
   if (target === "system") return { options: { "analyze-system": "true" } };
-  if (target === "attach")
-    return /^\d+$/.test(process) ? { options: { "target-pid": process } } : null;
+  if (target === "attach") {
+    if (/^\d+$/.test(process)) return { options: { "target-pid": process } };
+    return machine?.trim() && process ? { options: { "target-process": process } } : null;
+  }
   return command.trim() ? { command } : null;
 }
 
@@ -85,10 +91,12 @@ export function NewAnalysis(props: {
   const edit = (change: Partial<Form>): void => setForm({ ...form, ...change });
   const analysis = analyses.find(({ name }) => name === form.analysis) ?? analyses[0];
   const knobs = analysis?.knobs ?? [];
-  const options = props.offered.options.filter(
-    ({ name }) =>
-      !/^(target-|analyze-system)/.test(name) &&
-      (form.target === "launch" || name !== "app-working-dir"),
+  const machine = form.machine?.trim().replace(/^ssh:/, "");
+  const options = props.offered.options.filter(({ name }) =>
+    OF_LINK.includes(name)
+      ? machine
+      : !/^(target-|analyze-system)/.test(name) &&
+        (form.target === "launch" || name !== "app-working-dir"),
   );
   const target = targetOf(form);
   const body = target && {
@@ -96,7 +104,11 @@ export function NewAnalysis(props: {
     analysis: analysis?.name,
     command: target.command,
     knobs: given(knobs, form.knobs),
-    options: { ...given(options, form.options), ...target.options },
+    options: {
+      ...(machine && { "target-system": `ssh:${machine}` }),
+      ...given(options, form.options),
+      ...target.options,
+    },
   };
   const { text, failure } = useCommandLine(body, props.dirs);
   const isCommon = ({ name }: Parameter): boolean => name === "duration";
@@ -139,9 +151,29 @@ export function NewAnalysis(props: {
             />
           </label>
         )}
-        {form.target === "attach" && (
+        {form.target === "attach" && !machine && (
           <ProcessChooser value={form.process} onChange={(process) => edit({ process })} />
         )}
+        {form.target === "attach" && machine && (
+          <label className="field">
+            <span className="label">Process</span>
+            <input
+              placeholder="Its id or its name, on that machine"
+              spellCheck={false}
+              value={form.process}
+              onChange={(event) => edit({ process: event.target.value })}
+            />
+          </label>
+        )}
+        <label className="field">
+          <span className="label">Machine</span>
+          <input
+            placeholder="This one; or user@host, through your ssh"
+            spellCheck={false}
+            value={form.machine ?? ""}
+            onChange={(event) => edit({ machine: event.target.value })}
+          />
+        </label>
         <div className="analyses" role="radiogroup" aria-label="Analysis">
           {analyses.map(({ name, summary }) => (
             <label key={name}>
