@@ -6,6 +6,11 @@ target_link_libraries(matrix PRIVATE Threads::Threads)
 add_executable(leaky-cache memory/leaky-cache.c)
 target_compile_options(leaky-cache PRIVATE -O2 -g -fomit-frame-pointer)
 
+foreach(sample fresh-buffers wild-branches)
+  add_executable(${sample} events/${sample}.c)
+  target_compile_options(${sample} PRIVATE -O2 -g -fomit-frame-pointer)
+endforeach()
+
 set(faults contended-lock pinned-threads oversubscription cpu-quota serial-phase)
 find_package(OpenMP)
 if(OpenMP_C_FOUND)

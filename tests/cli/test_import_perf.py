@@ -211,6 +211,30 @@ def test_real_hardware_agrees_with_perf_report(tine, name):
     assert tine.rows("hotspots", "-group-by", "process,module")
 
 
+@pytest.mark.parametrize("name", ["perf.data.armv7-3.4", "perf.data.lost_samples-4.4",
+                                  "perf.data.piped.header_feautres_group_desc-6.8"])
+def test_real_hardware_has_the_cpi_of_perfs_counts(tine, name):
+    tine.run("import", fixture(name))
+    need("perf")
+    with fixture(name).open("rb") as recording:
+        source = "-" if "piped" in name else fixture(name)
+        text = subprocess.run(["perf", "script", "-f", "-F", "event,period", "-i", source], check=True,
+                              stdin=recording, capture_output=True, text=True).stdout
+    counts = {"cycles": 0, "instructions": 0}
+    for period, event in re.findall(r"(\d+) +(cycles|instructions)", text):
+        counts[event] += int(period)
+    found = tine.json("summary")["microarchitecture"]
+    assert [found["clockticks"], found["instructions_retired"]] == list(counts.values())
+    assert found["cpi"] == pytest.approx(counts["cycles"] / counts["instructions"], abs=0.001)
+    for row in tine.rows("hw-events", "-group-by", "module"):
+        cycles, instructions = (next(int(value) for title, value in row.items() if event in title)
+                                for event in counts)
+        if cycles and instructions:
+            assert float(row["CPI Rate"]) == pytest.approx(cycles / instructions, abs=0.001)
+        else:
+            assert row["CPI Rate"] == ""
+
+
 def as_plain_pipe(data):
     """For files that are too new for Debian's perf: the same records, as it can read them."""
     need("zstd")

@@ -24,11 +24,12 @@ def shell_line(words, user=None):
 
 
 class Guest:
-    def __init__(self, image, cpus=1):
+    def __init__(self, image, cpus=1, options=None):
+        """`options` for qemu replace the clock, and may name another CPU."""
         program, console, *machine = MACHINES[image.arch]
         self.arch = image.arch
         self.qemu = subprocess.Popen(
-            [program, *machine, "-accel", "tcg", *(COUNTED_TIME if cpus == 1 else ()),
+            [program, *machine, "-accel", "tcg", *(options or COUNTED_TIME * (cpus == 1)),
              "-smp", str(cpus), "-m", "1024", "-nodefaults", "-nic", "none", "-display", "none",
              "-serial", "stdio", "-no-reboot", "-kernel", image.kernel, "-initrd", image.initramfs,
              "-append", f"console={console} loglevel=1 panic=-1 cryptomgr.notests"],

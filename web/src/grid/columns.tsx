@@ -10,6 +10,8 @@ import type { GridColumn } from "./grid";
 import { titleLines } from "./header";
 
 const RARELY_WANTED = /^(Function \(Full\)|Start Address|95% |Sample Count)|:Effective Time/;
+const DETAIL_OF_TREE =
+  /^Hardware Event Count:|^(Retiring|Front-End Bound|Bad Speculation):(?!Total|Self)/;
 const OFTEN_ZERO = /:(Spin|Overhead) Time/;
 /** The parts of CPU time, which share one bar, and the class that colours each. */
 const PARTS = {
@@ -89,8 +91,15 @@ export function useShownColumns(sheet: Tree | undefined): [Column[], ReactElemen
     );
     return Math.max(...values) > main / 20;
   };
+  // The top-down tree stands for the dozens of events that it comes from.
+  const hasTree = rest.some(({ title }) => title.startsWith("Back-End"));
+  const isDetail = (title: string): boolean =>
+    hasTree && title !== sheet?.metric && DETAIL_OF_TREE.test(title);
   const isShown = ({ title }: Column): boolean =>
-    chosen[title] ?? (!RARELY_WANTED.test(title) && (!OFTEN_ZERO.test(title) || isNotable(title)));
+    chosen[title] ??
+    (!isDetail(title) &&
+      !RARELY_WANTED.test(title) &&
+      (!OFTEN_ZERO.test(title) || isNotable(title)));
   // The metric in use comes first, and its parts after it.
   const rank = ({ title }: Column): number =>
     title.includes(sheet?.metric ?? "") ? Number(/:(?!Total$|Self$)/.test(title)) : 2;

@@ -15,6 +15,7 @@ import { FindingLink } from "./finding_link";
 import { FrameHistogram } from "./frame_histogram";
 import { Histogram } from "./histogram";
 import { Loops } from "./loops";
+import { Pipelines } from "./pipeline";
 import { SummaryTable } from "./summary_table";
 import type { ViewProps } from "./view";
 
@@ -30,6 +31,7 @@ const HEADLINES = [
   ["wait_time"],
   ["effective_cpu_utilization_percent", "cpu_utilization_percent"],
   ["vector_percent"],
+  ["cpi"],
   ["thread_count"],
   ["samples"],
 ];
@@ -142,6 +144,7 @@ export function SummaryView({ result }: ViewProps): ReactElement {
           </div>
         ))}
       </div>
+      <Pipelines sections={sectionsOf(outline)} />
       <div className="columns">
         <div>
           {data.findings.length > 0 && <Findings result={result.name} findings={data.findings} />}
