@@ -1,4 +1,4 @@
-"""Synthetic machines: a sysfs like the kernel's for each CPU, and a PMU that counts at set rates."""
+"""Synthetic machines: a sysfs like the kernel's, and a PMU that counts at set rates."""
 
 import json
 import os
@@ -67,8 +67,8 @@ class Machine:
         self.rates[pmu, config] = (each_cycle * GHZ, share)
 
     def run(self, *arguments, **options):
-        write(self.root / "rates", "\n".join(f"{pmu} {config} {rate} {share}"
-                                             for (pmu, config), (rate, share) in self.rates.items()))
+        write(self.root / "rates", "\n".join(" ".join(map(str, event + counting))
+                                             for event, counting in self.rates.items()))
         (self.root / "attrs").write_text("")
         return self.tine.run(*arguments, env=self.env, **options)
 
@@ -82,9 +82,8 @@ class Machine:
         text = subprocess.run(
             ["perf", "list", "--details"], check=True, text=True, capture_output=True,
             env={**os.environ, "SYSFS_PATH": str(self.root / "sys"), "PERF_CPUID": self.cpu}).stdout
-        codes = {}
-        for name, terms in re.findall(rf"^  (\S+) *\n(?: {{7}}.*\n)*? {{8}}{pmu}/(.*)/", text, re.M):
-            codes[name.upper()] = encode(terms)
+        events = re.findall(rf"^  (\S+) *\n(?: {{7}}.*\n)*? {{8}}{pmu}/(.*)/", text, re.M)
+        codes = {name.upper(): encode(terms) for name, terms in events}
         formulas = {name: formula for name, about, formula
                     in re.findall(r"^  (\w+)\n +\[(.*)\]\n +\[(.*)\]$", text, re.M)
                     if "Unit: " not in about or f"Unit: {pmu}" in about}

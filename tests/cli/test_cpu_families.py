@@ -83,7 +83,8 @@ def offer_intel(on, pmu, number, is_hybrid=False):
             return name
         if "@" in name:
             return str(rate_of(*name.split("@")[1].split(",", 1)))
-        fixed = {"#SMT_on": 0, "#core_wide": 1, "tma_pmm_bound": 0, "CPU_CLK_UNHALTED.THREAD_ANY": 0}
+        fixed = {"#SMT_on": 0, "#core_wide": 1, "tma_pmm_bound": 0,
+                 "CPU_CLK_UNHALTED.THREAD_ANY": 0}
         return str(fixed[name] if name in fixed else metric(name) if name in formulas
                    else rate_of(name))
 

@@ -36,8 +36,8 @@ def by_function(tine, column):
 @pytest.mark.parametrize("where", ["thread", "process"])
 def test_every_page_fault_is_placed_with_its_stack(tine, user, counted, where):
     tine = tine.as_user(user)
-    runsa(tine, "page-faults,major-faults", "-knob", "stack-size=1024", "--", counted, "faults", 200,
-          where)
+    runsa(tine, "page-faults,major-faults", "-knob", "stack-size=1024", "--",
+          counted, "faults", 200, where)
     found = by_function(tine, FAULTS)
     assert 600 <= found["three"] <= 605 and 200 <= found["one"] <= 205
     assert any(stack[-3:-1] == ("main", "three") for stack in tine.stacks())
@@ -51,7 +51,8 @@ def test_every_page_fault_is_placed_with_its_stack(tine, user, counted, where):
 
 
 def test_a_period_and_the_limits_of_the_target_hold(tine, counted):
-    runsa(tine, "faults:sa=10:nostack", "-no-follow-child", "--", counted, "faults", 2000, "process")
+    runsa(tine, "faults:sa=10:nostack", "-no-follow-child", "--",
+          counted, "faults", 2000, "process")
     found = by_function(tine, "Hardware Event Count:faults")
     assert found["three"] == pytest.approx(6000, abs=10 * os.cpu_count()) and "one" not in found
     assert 6000 < tine.json("summary")["events"][0]["Count"] < 7000
@@ -89,7 +90,7 @@ def test_a_tracepoint_is_sampled_by_root_and_explained_to_others(tine, counted):
 @pytest.mark.parametrize(
     "events, words",
     [
-        ("CPU_CLK_UNHALTED.CORE:sa=2000000", ["no hardware counters", "page-faults", "tine events"]),
+        ("CPU_CLK_UNHALTED.CORE:sa=2000000", ["no hardware", "page-faults", "tine events"]),
         ("page-faults,@retiring", ["no hardware counters"]),
         ("page-fault", ["'page-faults'"]),
         ("page-faults:sa=0", ["whole number"]),
@@ -119,8 +120,9 @@ def test_what_is_listed_can_be_collected(tine, user, no_pmu):
     rows = [row for row in csv.DictReader(io.StringIO(done.stdout)) if row["Source"] == "software"]
     assert "no hardware counters" in done.stderr and "cycles," not in done.stdout
     assert {"cpu-clock", "page-faults"} <= {row["Event"] for row in rows}
-    runsa(tine, ",".join(row["Event"] for row in rows), "--", "true", **no_pmu)
-    assert [row["Event"] for row in tine.json("summary")["events"]] == [row["Event"] for row in rows]
+    names = [row["Event"] for row in rows]
+    runsa(tine, ",".join(names), "--", "true", **no_pmu)
+    assert [row["Event"] for row in tine.json("summary")["events"]] == names
 
 
 @pytest.mark.parametrize("collector", ["perf", "ptrace"])

@@ -218,8 +218,8 @@ def test_real_hardware_has_the_cpi_of_perfs_counts(tine, name):
     need("perf")
     with fixture(name).open("rb") as recording:
         source = "-" if "piped" in name else fixture(name)
-        text = subprocess.run(["perf", "script", "-f", "-F", "event,period", "-i", source], check=True,
-                              stdin=recording, capture_output=True, text=True).stdout
+        text = subprocess.run(["perf", "script", "-f", "-F", "event,period", "-i", source],
+                              check=True, stdin=recording, capture_output=True, text=True).stdout
     counts = {"cycles": 0, "instructions": 0}
     for period, event in re.findall(r"(\d+) +(cycles|instructions)", text):
         counts[event] += int(period)

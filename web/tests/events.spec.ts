@@ -46,10 +46,8 @@ test("the top-down tree is drawn to scale, and functions have its figures", asyn
   expect((await width("Back-End Bound")) / (await width("Retiring"))).toBeCloseTo(60 / 25, 1);
   expect((await width("Memory Bound")) / (await width("Back-End Bound"))).toBeCloseTo(0.75, 1);
   await expect(page.getByRole("group", { name: "CPI Rate" })).toContainText(/0\.(49|5)/);
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
 
   await gui.show("Bottom-up");
   await expect(page.getByRole("columnheader", { name: "Retiring", exact: true })).toBeVisible();
   await expect(page.getByRole("columnheader", { name: /Hardware Event Count/ })).toHaveCount(0);
-  if (process.env.SHOT) await page.screenshot({ path: `${process.env.SHOT}2.png` });
 });
