@@ -12,8 +12,12 @@
 static void recommend(const tine_result *result, const char *analysis, const char *reason,
                       const char *purpose, tine_findings *to)
 {
+    const char *id = FORMAT("run-%s", analysis);
+    TINE_EACH (earlier, &to->list)
+        if (strcmp(earlier->id, id) == 0)
+            return;
     TINE_PUSH(&to->list,
-              (tine_finding){.id = FORMAT("run-%s", analysis),
+              (tine_finding){.id = id,
                              .text = reason,
                              .remedy = FORMAT("To see %s, run:", purpose),
                              .command = tine_findings_collect_command(result, analysis, to),
@@ -73,11 +77,11 @@ void tine_findings_of_snapshot(const tine_result *result, const tine_findings *c
     recommend_for_pipeline(result, to);
     double faults = tine_result_count(result, "page-faults");
     if (faults > MANY_FAULTS_A_SECOND * cpu)
-        recommend(result, "memory-consumption",
+        recommend(result, "memory-access",
                   FORMAT("The program took %.0f page faults in each second of CPU time: it keeps "
                          "touching memory that is new to it.",
                          faults / cpu),
-                  "who allocates it", to);
+                  "which code and which data", to);
     recommend_for_vectors(result, to);
     if (!is_waiting)
         recommend(result, "hotspots",

@@ -1,5 +1,6 @@
 #include "report/summary_events.h"
 
+#include "profile/statistics.h"
 #include "profile/vectors.h"
 #include "report/grid_metrics.h"
 
@@ -162,7 +163,9 @@ static void add_snapshot(tine_events_summary *s, bool has_counters)
     ADD(0, "vectors", "Arithmetic");
     ADD(1, "vector_time_percent", "Time in Vector Code",
         is_read ? TINE_PERCENT(tine_vector_percent(&vectors.whole)) : TINE_UNMEASURED,
-        is_read ? "estimated from the sampled instructions" : "no sampled instruction can be read");
+        is_read ? FORMAT("estimated from the instructions of %.0f%% of the samples",
+                         tine_percent(vectors.whole.examined, s->functions->whole->weight))
+                : "no sampled instruction can be read");
     add_counted(s, "vectorization", has_counters);
     add_counted(s, "gflops", has_counters);
     ADD(0, "memory", "Memory");

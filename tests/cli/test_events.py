@@ -147,7 +147,7 @@ def test_what_was_not_measured_is_never_zero(tine, build, no_pmu, analysis, coll
 
 
 @pytest.mark.parametrize("command, analysis", [("sleep 0.3", "threading"),
-                                               ("counted faults 30000", "memory-consumption")])
+                                               ("counted faults 30000", "memory-access")])
 def test_the_snapshot_says_what_to_run_next(tine, counted, no_pmu, command, analysis):
     command = command.replace("counted", str(counted))
     tine.run("collect", "performance-snapshot", "--", *command.split(), **no_pmu)
