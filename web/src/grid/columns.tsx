@@ -12,6 +12,7 @@ import { titleLines } from "./header";
 const RARELY_WANTED = /^(Function \(Full\)|Start Address|95% |Sample Count)|:Effective Time/;
 const DETAIL_OF_TREE =
   /^Hardware Event Count:|^(Retiring|Front-End Bound|Bad Speculation):(?!Total|Self)/;
+const RATIOS = /^CPI Rate|Misses per 1000/;
 const OFTEN_ZERO = /:(Spin|Overhead) Time/;
 /** The parts of CPU time, which share one bar, and the class that colours each. */
 const PARTS = {
@@ -33,7 +34,7 @@ export function Amount({ row, column }: { row: Fields; column: Column }): ReactE
 }
 
 export function plainColumn<Row extends Fields>(column: Column): GridColumn<Row> {
-  const isNumber = column.unit !== null;
+  const isNumber = column.unit !== null || RATIOS.test(column.title);
   const longest = Math.max(
     ...titleLines(column.title).map((line, at) => line.length * (at ? 1 : 0.85)),
   );
