@@ -23,7 +23,3 @@ function(tine_windows_library name headers libraries)
     target_link_libraries(ext::${name} INTERFACE -l${library})
   endif()
 endfunction()
-
-enable_language(RC)
-set(CMAKE_C_FLAGS_DEBUG -O2)
-cmake_language(DEFER CALL include cmake/windows/programs.cmake)

@@ -1,6 +1,7 @@
 #include "cli/collection.h"
 
 #include "base/os/file.h"
+#include "base/os/path.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/groups.h"
@@ -149,7 +150,7 @@ static tine_error *print_summary(const tine_cli *cli, const char *dir, tine_repo
 
 static void say_what_is_next(const tine_cli *cli, const char *dir)
 {
-    TINE_AUTO_FREE char *quoted = tine_text_quoted(dir);
+    TINE_AUTO_FREE char *quoted = tine_path_quoted(dir);
     tine_console_status("the result is %s; next: tine %s -r %s", dir,
                         skips_finalization(cli) ? "finalize" : "report hotspots", quoted);
 }

@@ -1,5 +1,6 @@
 #include "session/import.h"
 #include "base/os/file.h"
+#include "base/os/path.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/groups.h"
@@ -103,7 +104,7 @@ static tine_error *run(tine_cli *cli)
     if (!dir)
         return err;
 
-    TINE_AUTO_FREE char *quoted = tine_text_quoted(dir);
+    TINE_AUTO_FREE char *quoted = tine_path_quoted(dir);
     const char *plural = outcome.samples == 1 ? "" : "s";
     if (cli->is_vtune)
         tine_cli_announce_result(dir);

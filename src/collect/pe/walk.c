@@ -64,6 +64,17 @@ static bool is_entry(const tine_pe_site *site)
            (strcmp(name, "RtlUserThreadStart") == 0 || strcmp(name, "LdrInitializeThunk") == 0);
 }
 
+// A fiber's first function has no caller, and no room above it for one.
+static bool is_at_top(const tine_pe_walker *w)
+{
+    enum {
+        SMALLEST_FRAME = 48 // On x64: four homes for arguments, padding and a return address.
+    };
+    const tine_pe_capture *capture = w->capture;
+    uint64_t used = w->registers[TINE_PE_SP] - capture->registers[TINE_PE_SP];
+    return !capture->is_x86 && !capture->is_partial && capture->stack.size - used < SMALLEST_FRAME;
+}
+
 enum tine_stack_quality tine_pe_walk(tine_pe_space *space, const tine_pe_capture *capture,
                                      tine_pe_sites *sites)
 {
@@ -84,8 +95,10 @@ enum tine_stack_quality tine_pe_walk(tine_pe_space *space, const tine_pe_capture
             return w.has_run_out && capture->is_partial ? TINE_STACK_TOO_LARGE : TINE_STACK_NO_RULE;
         if (!w.site.address && is_in_system)
             return TINE_STACK_EXACT;
-        if (w.registers[TINE_PE_SP] <= stack_pointer || !find_code(space, &w.site))
+        if (w.registers[TINE_PE_SP] <= stack_pointer)
             return TINE_STACK_BAD_FRAME;
+        if (!find_code(space, &w.site))
+            return is_at_top(&w) ? TINE_STACK_EXACT : TINE_STACK_BAD_FRAME;
         TINE_PUSH(sites, w.site);
     }
     return TINE_STACK_NO_RULE;

@@ -74,6 +74,19 @@ static tine_member *consider(tine_roster *roster, const tine_census_process *lis
     return admit(roster, listed, parent);
 }
 
+// Its first look stands for the time since then, which is no earlier than the census before.
+static uint64_t find_birth(const tine_roster *roster, HANDLE thread)
+{
+    FILETIME created, unused, wall;
+    uint64_t now = tine_job_now(roster->job);
+    GetSystemTimeAsFileTime(&wall);
+    if (!GetThreadTimes(thread, &created, &unused, &unused, &unused) ||
+        CompareFileTime(&created, &wall) > 0)
+        return now;
+    uint64_t age = (tine_filetime_ticks(wall) - tine_filetime_ticks(created)) * TINE_TICK;
+    return now - TINE_MIN(age, now - roster->counted_at);
+}
+
 static void watch(tine_roster *roster, tine_member *member, uint32_t tid)
 {
     HANDLE handle =
@@ -92,7 +105,7 @@ static void watch(tine_roster *roster, tine_member *member, uint32_t tid)
         tid,
         tine_copy(member->name),
         .ledger = {job->writer, roster->event, .has_intervals = job->plan->waits},
-        .last.end = tine_job_now(job)};
+        .last.end = find_birth(roster, handle)};
     thread.ledger.thread =
         tine_writer_thread(job->writer, &(tine_thread){tid, member->id, thread.name});
     tine_roster_rename(roster, &thread);
@@ -158,6 +171,7 @@ static void drop_members(tine_roster *roster, bool drops_all)
 
 void tine_roster_refresh(tine_roster *roster)
 {
+    uint64_t start = tine_job_now(roster->job);
     TINE_AUTO_MAP family = {0};
     TINE_EACH (member, &roster->members)
         (*member)->has_ended = WaitForSingleObject((*member)->space.process, 0) == WAIT_OBJECT_0;
@@ -173,6 +187,7 @@ void tine_roster_refresh(tine_roster *roster)
                 watch(roster, member, tid);
         }
     }
+    roster->counted_at = start;
     drop_threads(roster, false);
     drop_members(roster, false);
 }

@@ -48,6 +48,7 @@ typedef struct {
     tine_map refused;    // Never to be opened again: by time of creation, and pid.
     unsigned refusals;
     tine_census census;
+    uint64_t counted_at;
     tine_cpu_time departed_processes, departed_threads;
 } tine_roster;
 

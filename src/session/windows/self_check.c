@@ -6,13 +6,16 @@
 #include "base/os/windows/folder.h"
 #include "base/os/windows/process.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "session/known_answer.h"
 #include "session/workload.h"
 
 #define REPORT_IT "send the log with a bug report"
 
 enum {
-    TIME_FOR_EACH_MS = 30000
+    TIME_FOR_EACH_MS = 30000,
+    COLLECTION_FAILED = 125,
+    LONGEST_LOG = 1 << 20
 };
 
 static HANDLE open_stream(const char *path, DWORD access)
@@ -20,6 +23,23 @@ static HANDLE open_stream(const char *path, DWORD access)
     TINE_AUTO_FREE wchar_t *wide = tine_wide_path(path);
     return CreateFileW(wide, access, FILE_SHARE_READ | FILE_SHARE_WRITE, NULL, OPEN_EXISTING, 0,
                        NULL);
+}
+
+// The last error in the log. Its remedy is on the next line.
+static tine_error *read_refusal(const char *log_path)
+{
+    static const char opening[] = "tine: error: ", sequel[] = "\ntine: ";
+    TINE_AUTO_BUFFER log = {0};
+    tine_error_free(tine_file_read(log_path, LONGEST_LOG, &log));
+    const char *cause = tine_buffer_string(&log) + log.count;
+    for (const char *at = tine_buffer_string(&log); (at = strstr(at, opening));)
+        cause = at += strlen(opening);
+    const char *end = cause + strcspn(cause, "\n");
+    tine_error *err = tine_error_new(TINE_UNSUPPORTED, "%.*s", (int)(end - cause), cause);
+    if (!tine_text_starts_with(end, sequel))
+        return err;
+    end += strlen(sequel);
+    return tine_error_remedy(err, "%.*s", (int)strcspn(end, "\n"), end);
 }
 
 static tine_error *collect(const char *analysis, char *const *workload, const char *result,
@@ -47,17 +67,19 @@ static tine_error *collect(const char *analysis, char *const *workload, const ch
     }
     DWORD status = 0;
     GetExitCodeProcess(process, &status);
+    if (status == COLLECTION_FAILED)
+        return read_refusal(log_path);
     return status ? tine_error_new(TINE_FAILED, "it ended with status %lu", status) : NULL;
 }
 
 static tine_offer try_analysis(const char *name, char *const *workload, const char *folder,
                                tine_self_check *check)
 {
-    if (strcmp(name, "hotspots") != 0 && strcmp(name, "threading") != 0)
-        return (tine_offer){name, TINE_UNAVAILABLE, "it needs what only Linux offers",
-                            "collect it on Linux; its results open here"};
     const char *result = tine_arena_format(&check->arena, "%s\\%s", folder, name);
     TINE_AUTO(tine_error) err = collect(name, workload, result, check->log);
+    if (err && err->code == TINE_UNSUPPORTED)
+        return (tine_offer){name, TINE_UNAVAILABLE, tine_arena_copy(&check->arena, err->cause),
+                            tine_arena_copy(&check->arena, err->remedy)};
     if (err)
         return (tine_offer){name, TINE_BROKEN, tine_arena_copy(&check->arena, err->cause),
                             REPORT_IT};
@@ -83,7 +105,8 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
             return err;
         tine_offer verdict = try_analysis(tine_analyses[i]->name, arguments, folder, out);
         TINE_PUSH(&out->analyses, verdict);
-        out->has_passed &= verdict.readiness != TINE_BROKEN;
+        bool is_essential = strcmp(verdict.name, "hotspots") == 0;
+        out->has_passed &= verdict.readiness < (is_essential ? TINE_UNAVAILABLE : TINE_BROKEN);
     }
     return NULL;
 }
