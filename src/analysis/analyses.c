@@ -8,6 +8,8 @@
 #define ANALYSES(ROW) \
     ROW(hotspots) \
     ROW(threading) \
+    ROW(memory_access) \
+    ROW(memory_consumption) \
     ROW(performance_snapshot) \
     ROW(uarch_exploration) \
     ROW(runsa)
@@ -19,8 +21,7 @@ const tine_analysis *const tine_analyses[] = {ANALYSES(ADDRESS) NULL};
 
 // VTune's other analyses, so that a script which names one is not told of a typing mistake.
 static const char *const absent[] = {
-    "memory-access",   "memory-consumption", "hpc-performance", "io",
-    "system-overview", "gpu-hotspots",       "gpu-offload",
+    "hpc-performance", "io", "system-overview", "gpu-hotspots", "gpu-offload",
 };
 
 static const tine_old_name *find_old_name(const tine_analysis *analysis, const char *name)

@@ -126,6 +126,12 @@ const char *tine_findings_report_command(const tine_result *result, const char *
     return FORMAT("tine report %s -r %s", report, dir);
 }
 
+// Its samples are not the timer's, and a note explains a lack of them.
+static bool is_of_allocations(const tine_result *result)
+{
+    return strcmp(result->manifest->analysis, "memory-consumption") == 0;
+}
+
 static bool was_mostly_waiting(const tine_result *result)
 {
     const tine_totals *totals = &result->trace->totals;
@@ -183,7 +189,7 @@ void tine_findings_of_no_samples(const tine_result *result, tine_findings *to)
 {
     const tine_trace *trace = result->trace;
     const tine_totals *totals = &trace->totals;
-    if (trace->samples.count)
+    if (trace->samples.count || is_of_allocations(result))
         return;
     tine_finding finding = {.id = "no-samples", .comes_first = true};
     uint64_t period = trace->events.items[result->main_event.index].period;
@@ -280,7 +286,8 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
 static void find_thin_sampling(const tine_result *result, const tine_quality *quality,
                                bool is_explained, tine_findings *to)
 {
-    if (!quality->sample_count || strcmp(result->manifest->collector, "import") == 0)
+    if (!quality->sample_count || is_of_allocations(result) ||
+        strcmp(result->manifest->collector, "import") == 0)
         return;
     double unsampled = tine_percent(result->unsampled, result->sampled + result->unsampled);
     bool sees_kernel = result->trace->totals.flags & TINE_TOTALS_KERNEL_SAMPLED;

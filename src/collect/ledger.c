@@ -66,7 +66,7 @@ void tine_ledger_settle(tine_ledger *ledger, uint64_t used, uint64_t system)
             tine_writer_sample(ledger->writer,
                                &(tine_sample){s->end, weight, ledger->thread, s->stack,
                                               ledger->event, TINE_CPU_UNKNOWN,
-                                              .quality = s->quality});
+                                              .quality = s->quality, s->access});
         owed -= TINE_MIN(weight, owed);
         running += weight;
         if (ledger->has_intervals && (i + 1 == ledger->sightings.count || !are_alike(s, s + 1))) {

@@ -21,6 +21,7 @@ typedef struct {
     enum tine_stack_quality quality;
     tine_stack_id stack;
     tine_object_id object; // Unless it is awake.
+    tine_access access;
 } tine_sighting;
 
 // Set the first four fields of a zeroed one, and push to `sightings` in order of time.

@@ -1,5 +1,6 @@
 // Looks up each module's frames in its binary, several modules at a time.
 #include "profile/symbols_table.h"
+#include "trace/memory.h"
 
 #include "base/os/file.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@ typedef struct {
     tine_module_id module;
     tine_offsets offsets;
     uint64_t cost;
-    tine_offsets locks; // Link-time addresses in its data.
+    tine_offsets data; // Link-time addresses in its data.
 } job;
 
 typedef struct {
@@ -151,7 +152,7 @@ static void run_job(resolver *r, const job *work)
         add_site(&table, binary, work->offsets.items[i], &functions);
     }
     add_functions(&table, &functions);
-    tine_name_table_find_variables(&table, binary, &work->locks);
+    tine_name_table_find_variables(&table, binary, &work->data);
     add_provenance(&table, binary);
     add_loops(&table, binary, &r->trace->modules.items[work->module.index]);
     tine_name_table_mark(&table, binary, r->trace->modules.items[work->module.index].arch,
@@ -238,28 +239,32 @@ static void plan_jobs(resolver *r, enum tine_resolve_scope scope)
     }
     if (scope == TINE_RESOLVE_FLEETING)
         want_fleeting(r, offsets, is_wanted);
-    TINE_AUTO_FREE tine_offsets *locks = tine_alloc(trace->modules.count, sizeof *locks);
-    TINE_EACH (object, &trace->objects) {
-        uint32_t id = object->module.index;
-        if (trace->modules.items[id].kind != TINE_MODULE_FILE)
-            continue;
-        TINE_PUSH(&locks[id], object->link_address);
-        const tine_name_table *known = &r->tables->items[id];
-        is_wanted[id] |=
-            scope == TINE_RESOLVE_ALL || (!known->sites.count && !known->about.variables.count);
+    TINE_AUTO_FREE tine_offsets *data = tine_alloc(trace->modules.count, sizeof *data);
+    TINE_EACH (object, &trace->objects)
+        TINE_PUSH(&data[object->module.index], object->link_address);
+    for (size_t i = 0; trace->memory && i < trace->memory->accesses.count; i++) {
+        const tine_access *access = &trace->memory->accesses.items[i].access;
+        if (access->module.index)
+            TINE_PUSH(&data[access->module.index], access->address - access->module_base);
     }
     for (uint32_t id = 0; id < trace->modules.count; id++) {
         const tine_module *module = &trace->modules.items[id];
+        const tine_name_table *known = &r->tables->items[id];
+        if (module->kind != TINE_MODULE_FILE)
+            data[id].count = 0;
+        sort_distinct(&data[id]);
+        is_wanted[id] |= data[id].count && (scope == TINE_RESOLVE_ALL ||
+                                            (!known->sites.count && !known->about.variables.count));
         r->has_runtime |= tine_is_runtime_module(module);
         if (!is_wanted[id]) {
             TINE_RELEASE(&offsets[id]);
-            TINE_RELEASE(&locks[id]);
+            TINE_RELEASE(&data[id]);
             continue;
         }
         sort_distinct(&offsets[id]);
         r->site_count += offsets[id].count;
         uint64_t cost = module->kind == TINE_MODULE_KERNEL ? UINT64_MAX : module->file_size;
-        TINE_PUSH(&r->jobs, (job){{id}, offsets[id], cost, locks[id]});
+        TINE_PUSH(&r->jobs, (job){{id}, offsets[id], cost, data[id]});
     }
     TINE_SORT(&r->jobs, dearest_first);
 }
@@ -288,7 +293,7 @@ tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
     run_in_parallel(&r);
     TINE_EACH (work, &r.jobs) {
         TINE_RELEASE(&work->offsets);
-        TINE_RELEASE(&work->locks);
+        TINE_RELEASE(&work->data);
     }
     TINE_RELEASE(&r.jobs);
     if (!r.is_cancelled)

@@ -24,6 +24,8 @@
     ROW(threads) \
     ROW(wakeups) \
     ROW(critical_path) \
+    ROW(memory) \
+    ROW(memory_timeline) \
     ROW(symbols)
 // clang-format on
 

@@ -1,13 +1,16 @@
 // The run at a glance: its times, its hottest functions, and how far the data can be trusted.
+#include "analysis/memory_findings.h"
 #include "base/map.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "profile/data.h"
 #include "profile/ranks.h"
 #include "profile/statistics.h"
 #include "report/grid.h"
 #include "report/ranks.h"
 #include "report/slices.h"
 #include "report/summary_events.h"
+#include "report/summary_memory.h"
 #include "report/summary_parallel.h"
 #include "report/waits.h"
 #include "trace/result_dir.h"
@@ -31,6 +34,7 @@ typedef struct {
     tine_parallel_summary parallel;
     tine_waits_summary waits;
     tine_ranks_summary ranks;
+    tine_memory_summary memory;
     tine_slices_summary slices;
     tine_events_summary events;
 
@@ -55,6 +59,7 @@ static void summary_release(summary *s)
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
     tine_ranks_summary_release(&s->ranks);
+    tine_memory_summary_release(&s->memory);
     tine_slices_summary_release(&s->slices);
     tine_events_summary_release(&s->events);
     TINE_RELEASE(&s->outline);
@@ -142,7 +147,7 @@ static void add_times(summary *s)
     for (size_t i = is_time; i < result->events.count; i++) {
         tine_event_id event = result->events.items[i];
         const char *title = tine_grid_event_title(result, event, &s->arena);
-        if (tine_waits_has_event(&result->waits, event))
+        if (tine_waits_has_event(&result->waits, event) || tine_data_has_event(result->data, event))
             continue;
         ADD(1, FORMAT("event:%s", title), title,
             tine_grid_weight(result, event, s->functions->whole[i].weight),
@@ -281,13 +286,15 @@ static void add_quality(summary *s)
     ADD(1, "lost_samples", "Lost Samples", TINE_INTEGER(quality->lost_count),
         is_filtered(s) ? "in the whole run"
                        : FORMAT("%.1f%%", tine_percent(quality->lost_count, taken)));
-    bool has_cpu = totals->flags & TINE_TOTALS_HAS_CPU;
+    bool is_time = tine_result_is_cpu_time(result, result->main_event);
+    bool has_cpu = is_time && totals->flags & TINE_TOTALS_HAS_CPU;
     ADD(1, "unsampled_time", "Unsampled Time",
         has_cpu ? TINE_SECONDS(result->unsampled) : TINE_UNMEASURED,
-        !has_cpu ? "the system's account of CPU time was not recorded"
-                 : FORMAT("%.1f%% of %sCPU time",
-                          tine_percent(result->unsampled, result->sampled + result->unsampled),
-                          is_filtered(s) ? "the whole run's " : ""));
+        !is_time   ? "CPU time was not sampled"
+        : !has_cpu ? "the system's account of CPU time was not recorded"
+                   : FORMAT("%.1f%% of %sCPU time",
+                            tine_percent(result->unsampled, result->sampled + result->unsampled),
+                            is_filtered(s) ? "the whole run's " : ""));
     bool has_own = totals->flags & TINE_TOTALS_HAS_COLLECTOR;
     ADD(1, "collector_cpu_time", "Collector CPU Time",
         has_own ? TINE_SECONDS(totals->collector_cpu) : TINE_UNMEASURED,
@@ -351,6 +358,7 @@ static void find_in(summary *s, tine_query *everything, const tine_quality *qual
     }
     if (tine_result_is_of(s->result, TINE_SNAPSHOT))
         tine_findings_of_snapshot(s->result, &s->run->causes, &s->run->findings);
+    tine_findings_of_memory(everything, &s->run->findings);
     tine_findings_of_result(s->result, quality, &s->run->findings);
 }
 
@@ -398,7 +406,10 @@ static tine_error *write_summary(const tine_report_job *job)
     tine_summary_add_utilization(&s.parallel, evidence);
     s.events = (tine_events_summary){job, &s.outline, s.functions, .is_filtered = is_filtered(&s)};
     tine_summary_add_metrics(&s.events);
-    add_top(&s);
+    if ((err = tine_summary_add_memory(&s.memory, job, &s.outline)))
+        return err;
+    if (!s.result->data->heap.is_recorded)
+        add_top(&s);
     tine_summary_add_event_tables(&s.events);
     tine_summary_add_slices(&s.slices, job, &s.outline);
     tine_summary_add_ranks(&s.ranks, job, &s.outline);

@@ -4,6 +4,7 @@
 #include "profile/quality.h"
 #include "profile/table.h"
 #include "session/known_counts.h"
+#include "session/known_memory.h"
 #include "session/workload.h"
 
 #include <math.h>
@@ -69,7 +70,8 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
         (err = tine_query_open(result, &selection, NULL, &query)) ||
         (err = tine_query_table(query, &by_function, &table)))
         return err;
-    if (tine_known_counts_judge(result, arena, verdict))
+    if (tine_known_counts_judge(result, arena, verdict) ||
+        tine_known_memory_judge(query, arena, verdict))
         return NULL;
     if (strcmp(result->manifest->analysis, "threading") == 0) {
         judge_waits(result, is_default, arena, verdict);

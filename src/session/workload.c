@@ -1,5 +1,7 @@
 #include "session/workload.h"
 
+#include "session/known_memory.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -63,7 +65,7 @@ void tine_workload_run(void)
         tine_workload_minor();
     } else if (strcmp(analysis, "threading") == 0) {
         wait_for_lock();
-    } else {
+    } else if (!tine_known_memory_run(analysis)) {
         spin(TINE_WORKLOAD_BRIEF);
     }
 }

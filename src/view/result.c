@@ -1,5 +1,6 @@
 // What a result holds, for the page to offer as filters, groupings and metrics.
 #include "base/text.h"
+#include "profile/data.h"
 #include "profile/slices.h"
 #include "report/entry.h"
 #include "report/grid.h"
@@ -22,12 +23,20 @@ static void put_metrics(tine_view_job *job)
     tine_json_close(printer, ']');
 }
 
-static void put_keys(tine_printer *printer)
+static bool applies(const tine_key *key, const tine_data *data)
+{
+    if (tine_text_starts_with(key->name, "memory-object"))
+        return tine_data_applies(data);
+    return data->has_sources ||
+           (strcmp(key->name, "memory-level") != 0 && strcmp(key->name, "cache-line") != 0);
+}
+
+static void put_keys(tine_printer *printer, const tine_data *data)
 {
     tine_json_member(printer, "keys");
     tine_json_open(printer, '[');
     for (const tine_key *key = tine_keys; key->name; key++) {
-        if (key->level == TINE_KEY_STACK)
+        if (key->level == TINE_KEY_STACK || !applies(key, data))
             continue;
         tine_json_open(printer, '{');
         tine_json_pair(printer, "name", TINE_TEXT(key->name));
@@ -87,7 +96,10 @@ static tine_error *write_result(tine_view_job *job)
     tine_json_flag(printer, "has_waits", result->waits.is_recorded);
     tine_json_flag(printer, "is_local", tine_result_dir_is_local(result->dir));
     put_metrics(job);
-    put_keys(printer);
+    TINE_AUTO_SERIES series = {0};
+    tine_series_of_result(result, &series);
+    tine_json_pair(printer, "series_count", TINE_ID(series.count));
+    put_keys(printer, result->data);
     tine_error *err = put_values(job, "processes", "process");
     if (!err)
         err = put_values(job, "threads", "thread");

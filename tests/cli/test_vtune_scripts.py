@@ -76,18 +76,15 @@ def test_the_old_names_attach(links, folder):
     assert "does not count calls" in done.stderr and (folder / "r000ah").is_dir()
 
 
-@pytest.mark.parametrize(
-    "line, analysis",
-    [
-        ("-c memory-access -knob analyze-mem-objects=true -r R -- true", "memory-access"),
-        ("-collect memory-access -start-paused -resume-after=0.12 -- true", "memory-access"),
-        ("-collect io true", "io"),
-    ],
-)
-def test_other_analyses_parse_and_are_said_to_be_absent(vtune, folder, line, analysis):
-    said = vtune.run(*line.split(), status=125).stderr
-    assert f"'{analysis}' is not available" in said and "Cannot find analysis type" in said
+def test_other_analyses_parse_and_are_said_to_be_absent(vtune, folder):
+    said = vtune.run(*"-collect io true".split(), status=125).stderr
+    assert "'io' is not available" in said and "Cannot find analysis type" in said
     assert not list(folder.iterdir())
+
+
+def test_memory_access(vtune, folder):
+    vtune.run(*"-collect memory-access -start-paused -resume-after=0.12 -- true".split())
+    assert (folder / "r000macc").is_dir()
 
 
 def test_the_analyses_of_hardware_events(vtune, folder):

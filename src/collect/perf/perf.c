@@ -105,18 +105,17 @@ static void describe(perf_sampler *perf)
 {
     const tine_perf_events *events = &perf->events;
     tine_buffer *text = &perf->description;
+    const char *reach = !events->sampler.exclude_kernel
+                            ? "with kernel stacks"
+                            : "user code only; root or CAP_PERFMON would add kernel stacks and "
+                              "threads that live for less than one interval";
     if (events->has_timer)
-        tine_buffer_printf(text, "a timer %s",
-                           events->is_cpu_wide ? "on each CPU" : "in each thread");
+        tine_buffer_printf(text, "a timer %s, %s",
+                           events->is_cpu_wide ? "on each CPU" : "in each thread", reach);
+    else if (perf->job->plan->heap)
+        tine_buffer_puts(text, "it follows threads and libraries, and the agent takes the stacks");
     else
-        tine_buffer_puts(text, perf->job->plan->heap
-                                   ? "nothing, and follows the target for the agent"
-                                   : "the events that were named");
-    if (events->sampler.exclude_kernel)
-        tine_buffer_puts(text, ", user code only; root or CAP_PERFMON would add kernel stacks and "
-                               "threads that live for less than one interval");
-    else
-        tine_buffer_puts(text, ", with kernel stacks");
+        tine_buffer_printf(text, "the events that were named, %s", reach);
     if (perf->job->plan->waits)
         describe_waits(perf);
     perf->sampler = (tine_sampler){!events->sampler.exclude_kernel, events->is_cpu_wide,

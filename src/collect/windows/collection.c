@@ -17,6 +17,14 @@ tine_error *tine_collection_create(const tine_plan *plan, tine_progress *progres
     tine_error *err = tine_target_resolve(plan, &collection->job.target);
     if (err)
         return err;
+    if (plan->heap && plan->heap != TINE_HEAP_OBJECTS)
+        return tine_error_remedy(
+            tine_error_new(TINE_UNSUPPORTED,
+                           "memory-consumption needs an agent that only Linux has"),
+            "collect it on Linux; its results open here");
+    if (plan->heap)
+        tine_progress_notice(progress, "warning: analyze-mem-objects: the agent is for Linux, so "
+                                       "the heap's objects go by the memory that they lie in");
     if (plan->offers_ompt)
         tine_progress_notice(progress, "analyze-openmp: the agent is for Linux, and is not loaded");
     *out = TINE_TAKE(collection);

@@ -24,9 +24,9 @@ static bool read_x86(HANDLE thread, tine_pe_capture *to)
     if (!Wow64GetThreadContext(thread, &context))
         return false;
     to->pc = context.Eip;
-    to->registers[TINE_PE_SP] = context.Esp;
-    to->registers[TINE_PE_BP] = context.Ebp;
-    to->registers[TINE_PE_BX] = context.Ebx;
+    const uint64_t registers[] = {context.Eax, context.Ecx, context.Edx, context.Ebx,
+                                  context.Esp, context.Ebp, context.Esi, context.Edi};
+    memcpy(to->registers, registers, sizeof registers);
     return true;
 }
 
@@ -91,6 +91,7 @@ static bool capture_and_walk(tine_snapshots *s, tine_watched *thread, enum tine_
             has_located = true;
             continue;
         }
+        s->capture = capture;
         space->now = tine_job_now(s->job);
         *out = tine_pe_walk(&space->space, &capture, &s->sites);
         if (!capture.stack.size)
@@ -189,6 +190,9 @@ bool tine_snapshots_take(tine_snapshots *s, tine_watched *thread, bool is_waitin
     to->seen = wait || is_waiting || thread->own_holds ? TINE_SEEN_BLOCKED
                : call                                  ? TINE_SEEN_IN_KERNEL
                                                        : TINE_SEEN_AWAKE;
+    if (s->job->plan->finds_data && to->seen != TINE_SEEN_BLOCKED)
+        to->access = call ? (tine_access){.kind = TINE_ACCESS_KERNEL}
+                          : tine_data_find(&s->data, thread, &s->capture, s->sites.items);
     bool has_waits = s->job->plan->waits;
     if (has_waits || to->seen != TINE_SEEN_BLOCKED)
         to->stack = record_stack(s);
@@ -202,6 +206,7 @@ bool tine_snapshots_take(tine_snapshots *s, tine_watched *thread, bool is_waitin
 void tine_snapshots_release(tine_snapshots *snapshots)
 {
     TINE_RELEASE(&snapshots->stack);
+    tine_data_finder_release(&snapshots->data);
     TINE_RELEASE(&snapshots->sites);
     TINE_RELEASE(&snapshots->frames);
     TINE_RELEASE(&snapshots->hint);

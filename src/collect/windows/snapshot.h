@@ -4,12 +4,14 @@
 
 #include "base/strings.h"
 #include "collect/pe/walk.h"
-#include "collect/windows/roster.h"
+#include "collect/windows/data.h"
 
 // Set `job` in a zeroed one.
 typedef struct {
     const tine_job *job;
     tine_buffer stack;
+    tine_pe_capture capture; // The last.
+    tine_data_finder data;
     tine_pe_sites sites;
     TINE_VEC(tine_frame_id) frames;
     tine_stack_hint hint;

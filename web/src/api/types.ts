@@ -107,6 +107,7 @@ export interface Result extends ResultEntry {
   modules: Choice[];
   has_waits: boolean;
   track_lanes: number;
+  series_count: number;
   is_local: boolean;
 }
 
@@ -220,6 +221,13 @@ export interface Mark {
   label: string | null;
 }
 
+/** In bytes, or in bytes a second, for each bin. */
+export interface Series {
+  title: string;
+  is_rate: boolean;
+  values: (number | null)[];
+}
+
 export interface Timeline {
   begin: number;
   end: number;
@@ -228,6 +236,7 @@ export interface Timeline {
   offset: number;
   overall: number[];
   is_cpu_time: boolean;
+  series: Series[];
   lanes: Lane[];
   marks: Mark[];
   wakeups: { time: number; from: Lane["id"]; to: Lane["id"] }[] | null;

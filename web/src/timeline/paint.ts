@@ -90,6 +90,21 @@ export function paintOverview(easel: Easel, window: Range, timeline: Timeline | 
   }
 }
 
+export function paintSeries(
+  easel: Easel,
+  window: Range,
+  timeline: Timeline,
+  values: (number | null)[],
+  peak: number,
+): void {
+  paintGrid(easel, window, 0);
+  easel.context.fillStyle = easel.style("time-overall");
+  fillBins(easel, window, timeline, easel.height, (bin) =>
+    Math.ceil(((OVERALL_HEIGHT - 3) * (values[bin] ?? 0)) / (peak || 1)),
+  );
+  paintMarks(easel, window, timeline, 0);
+}
+
 /**
  * A lane's states are stacked. Each layer gives the percentage of a bin that it reaches up to, and
  * is painted over the one before. Its name is that of a variable of the style sheet.

@@ -25,6 +25,7 @@ import {
 import { Plot } from "./plot";
 import { decimalsFor, lengthOf, rangeValue } from "./range";
 import { TrackLanes, tracksHeight } from "./tracks";
+import { SeriesGraph } from "./series";
 import { type Ranges, useRanges } from "./use_ranges";
 
 const [LABEL_WIDTH, PIXELS_A_BIN, STRIDE, REACH] = [220, 2, 16, 3];
@@ -139,6 +140,16 @@ function Lanes(props: { result: Result; ranges: Ranges; showsWakeups: boolean })
           width={width}
         />
       )}
+      {data?.series.map((series) => (
+        <SeriesGraph
+          key={series.title}
+          series={series}
+          timeline={data}
+          ranges={ranges}
+          width={width}
+          labelWidth={LABEL_WIDTH}
+        />
+      ))}
       <div ref={virtual.scroller} className="lanes" role="group" aria-label="Lanes">
         {failure ? (
           <p className="muted" role="alert">
@@ -190,7 +201,8 @@ function Legend({ hasWaits }: { hasWaits: boolean }): ReactElement {
 /** Room for every thread, if there are few. */
 export function timelineSize(result: Result): string {
   const lanes = LANE_HEIGHT * Math.max(2, result.threads.length);
-  return `calc(min(30%, ${40 + RULER_HEIGHT + OVERALL_HEIGHT + lanes}px) + ${tracksHeight(result)}px)`;
+  const others = tracksHeight(result) + (OVERALL_HEIGHT + 1) * Math.min(4, result.series_count);
+  return `calc(min(30%, ${40 + RULER_HEIGHT + OVERALL_HEIGHT + lanes}px) + ${others}px)`;
 }
 
 export function Timeline(props: {

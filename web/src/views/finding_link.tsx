@@ -16,6 +16,7 @@ const BOTTOM_UP = { view: "bottom-up", label: "Show in Bottom-up" };
 const BY_REPORT = new Map<string | undefined, Destination>([
   ["hotspots", BOTTOM_UP],
   ["callstacks", BOTTOM_UP],
+  ["memory", BOTTOM_UP],
   ["waits", { ...BOTTOM_UP, change: { "group-by": "sync-obj" } }],
   ["affinity", { ...BOTTOM_UP, change: { "group-by": "thread", "per-cpu": true } }],
   ["timeline", { view: "bottom-up", label: "Show the threads", change: { "group-by": "thread" } }],

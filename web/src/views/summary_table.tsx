@@ -10,6 +10,9 @@ import { Bar, Link } from "../widgets/controls";
 const KEYS: Record<string, string | undefined> = {
   Function: "function",
   "Sync Object": "sync-obj",
+  "Memory Object": "memory-object",
+  "Memory Level": "memory-level",
+  "Cache Line": "cache-line",
   "Task Type": "task",
 };
 
