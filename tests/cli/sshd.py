@@ -1,10 +1,14 @@
 """A real sshd on loopback, with accounts and a folder that only its sessions can see."""
 
+import contextlib
 import os
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 from pathlib import Path
+from typing import Iterator
 
 import pytest
 
@@ -126,7 +130,30 @@ class Server:
         for pid in self.processes():
             subprocess.run(["kill", "-KILL", str(pid)], stderr=subprocess.DEVNULL)
 
-    def stop(self) -> None:
+    @contextlib.contextmanager
+    def bridge(self) -> Iterator[int]:
+        """A port at which workloads/windows/ssh.c has the real ssh run."""
+        ssh = self.folder / "bin/ssh"
+
+        class Handler(socketserver.StreamRequestHandler):
+            rbufsize = 0
+
+            def handle(self):
+                words = self.rfile.readline().split(b"\0")[:-1]
+                subprocess.run([ssh, *words], stdin=self.connection, stdout=self.connection)
+
+        with socketserver.TCPServer(("127.0.0.1", 0), Handler) as listener:
+            threading.Thread(target=listener.serve_forever, args=[0.02], daemon=True).start()
+            try:
+                yield listener.server_address[1]
+            finally:
+                self.end_sessions()
+                listener.shutdown()
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_) -> None:
         self.end_sessions()
         self.process.terminate()
         self.process.wait()

@@ -22,9 +22,8 @@ COLLECTORS = ROOT / "build" / "collectors"
 
 @pytest.fixture(scope="module")
 def daemon(stage):
-    server = Server(stage / "sshd")
-    yield server
-    server.stop()
+    with Server(stage / "sshd") as server:
+        yield server
 
 
 @pytest.fixture
