@@ -23,7 +23,8 @@ function(tine_library name)
 
   foreach(header IN LISTS arg_HEADERS)
     string(MAKE_C_IDENTIFIER "TINE_INCLUDE_${header}" folder)
-    find_path(${folder} ${header} PATHS /usr/include)
+    find_path(${folder} ${header} NO_SYSTEM_ENVIRONMENT_PATH
+              PATHS /usr/include /usr/include/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
     if(NOT ${folder})
       message(FATAL_ERROR "${header} ${advice}")
     elseif(TINE_COMPILE_ONLY)
