@@ -7,3 +7,5 @@ install(TARGETS tine_ompt DESTINATION lib/tine)
 
 add_subdirectory(channel)
 add_subdirectory(heap)
+add_subdirectory(itt)
+add_subdirectory(api)

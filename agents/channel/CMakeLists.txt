@@ -1,7 +1,7 @@
 # An agent links tine_channel. It takes only what it uses of the unwinder's sources, which leaves out
 # all that allocates.
 set(unwind ${PROJECT_SOURCE_DIR}/src/unwind)
-add_library(tine_channel STATIC agent.c linux/system.c linux/stack.c ${unwind}/cfi.c
+add_library(tine_channel STATIC agent.c annotate.c linux/system.c linux/stack.c ${unwind}/cfi.c
                                 ${unwind}/cfi_program.c ${unwind}/expression.c)
 target_include_directories(tine_channel PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/agents)
 target_compile_options(tine_channel PRIVATE -O2 -ffunction-sections -fasynchronous-unwind-tables)

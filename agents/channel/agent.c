@@ -22,12 +22,17 @@ static void call_collector(tine_channel_memory *channel)
     tine_agent_system_wake(channel);
 }
 
-// The channel that this replaces stays mapped, since another thread may be writing to it.
+// The channel that this replaces stays mapped until the next does, since another thread may be
+// writing to it.
 bool tine_agent_connect_to(uint32_t collector)
 {
     tine_channel_memory *channel = tine_agent_system_map(collector);
     if (!channel || !(process = tine_agent_system_prepare()))
         return false;
+    static tine_channel_memory *replaced;
+    if (replaced)
+        tine_agent_system_unmap(replaced);
+    replaced = tine_agent_channel;
     collector_pid = collector;
     STORE(tine_agent_channel, channel);
     STORE(process->epoch, 0);
@@ -229,7 +234,8 @@ void tine_agent_end_process(void)
 }
 
 // Whoever finds the last place filled moves the count on, so a thread that dies here stops nobody.
-static bool queue_order(tine_channel_memory *channel, enum tine_order order)
+// Gives how many orders there are with this one, or 0 if the queue is full.
+static uint64_t queue_order(tine_channel_memory *channel, enum tine_order order)
 {
     enum {
         MOST_TRIES = 1000
@@ -240,14 +246,25 @@ static bool queue_order(tine_channel_memory *channel, enum tine_order order)
         // The collector empties places in turn, so if the next is free this one is from this lap.
         uint64_t next = LOAD(channel->orders[(count + 1) % TINE_CHANNEL_ORDERS]);
         if (next % (1 << TINE_ORDER_SHIFT) && count == LOAD(channel->order_count))
-            return false;
+            return 0;
         bool is_ours =
             SWAP_IF(*place, lap << TINE_ORDER_SHIFT, tine_agent_now() << TINE_ORDER_SHIFT | order);
         SWAP_IF(channel->order_count, count, count + 1);
         if (is_ours)
-            return true;
+            return count + 1;
     }
-    return false;
+    return 0;
+}
+
+// False once there is no more use in waiting.
+static bool await_collector(tine_channel_memory *channel, uint64_t since)
+{
+    uint64_t heard = LOAD(channel->heartbeat), now = tine_agent_now();
+    if (!LOAD(channel->is_open) || is_abandoned(channel) || now > since + SILENCE ||
+        now > heard + SILENCE)
+        return false;
+    tine_agent_system_nap();
+    return true;
 }
 
 void tine_agent_order(enum tine_order order)
@@ -255,10 +272,17 @@ void tine_agent_order(enum tine_order order)
     if (!tine_agent_is_heard())
         return;
     tine_channel_memory *channel = tine_agent_channel;
-    if (!queue_order(channel, order))
-        STORE(channel->spilled_order, tine_agent_now() << TINE_ORDER_SHIFT | order);
-    if (order == TINE_ORDER_DETACH || (order == TINE_ORDER_RESUME && LOAD(channel->is_resting)))
-        tine_agent_settle();
-    else
+    uint64_t count = queue_order(channel, order);
+    if (count && order != TINE_ORDER_DETACH && LOAD(channel->only_filters))
+        return;
+    uint64_t asked = tine_agent_now();
+    while (!count) {
         call_collector(channel);
+        if (!await_collector(channel, asked))
+            return;
+        count = queue_order(channel, order);
+    }
+    call_collector(channel);
+    while (LOAD(channel->obeyed) < count && await_collector(channel, asked))
+        ;
 }

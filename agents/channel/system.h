@@ -3,6 +3,14 @@
 #define TINE_AGENTS_CHANNEL_SYSTEM_H
 
 #include "channel/agent.h"
+#include "collect/agents/annotations.h"
+
+// The tasks that a thread has open.
+typedef struct {
+    const tine_channel_memory *channel; // That they were begun on.
+    uint32_t depth;
+    uint64_t sent[TINE_DEEPEST_TASK / 64]; // A bit for each whose beginning was.
+} tine_agent_tasks;
 
 typedef struct {
     tine_channel_block *block; // NULL if it has none.
@@ -11,6 +19,7 @@ typedef struct {
     uint32_t tid;
     uint64_t last_time;
     bool is_busy, is_ending;
+    tine_agent_tasks tasks;
 } tine_agent_thread;
 
 // A fork zeroes this.
@@ -34,6 +43,7 @@ uint32_t tine_agent_system_named_collector(void);
 
 // NULL unless `collector` is one, and lets us in.
 tine_channel_memory *tine_agent_system_map(uint32_t collector);
+void tine_agent_system_unmap(tine_channel_memory *channel);
 bool tine_agent_system_is_alive(uint32_t pid);
 // After a change to `calls`.
 void tine_agent_system_wake(tine_channel_memory *channel);

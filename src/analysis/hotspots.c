@@ -26,7 +26,6 @@ static const tine_parameter knobs[] = {
     {.name = "enable-characterization-insights",
      .needless = "performance-snapshot gives those insights",
      .fallback = "false"},
-    {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
     {0},
 };
 

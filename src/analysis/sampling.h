@@ -40,6 +40,10 @@
      .help = "load an agent that times each OpenMP region, where the runtime has OMPT; regions " \
              "come from samples otherwise", \
      .fallback = "false"}, \
+    {.name = "enable-user-tasks", \
+     .help = "serve ITT's calls in a launched program: pauses, tasks, frames and generated code; " \
+             "on by default with -start-paused, and as vtune", \
+     .fallback = "false"}, \
     {.name = "drain-threads", \
      .kind = TINE_PARAMETER_INTEGER, \
      .placeholder = "N", \

@@ -14,7 +14,6 @@ static const tine_parameter knobs[] = {
      .choices = TINE_CHOICES("sw", "hw"),
      .needless = "waits always come from the scheduler, and samples from a timer",
      .fallback = "sw"},
-    {.name = "enable-user-tasks", .refusal = "ITT tasks are not recorded", .fallback = "false"},
     {0},
 };
 

@@ -27,6 +27,17 @@ tine_string_id tine_strings_intern(tine_strings *strings, const char *text)
     return tine_strings_intern_bytes(strings, text, text ? strlen(text) : 0);
 }
 
+tine_string_id tine_strings_find(const tine_strings *strings, const char *text, size_t size)
+{
+    uint64_t hash = XXH3_64bits_withSeed(text, size, tine_hash_seed);
+    for (uint32_t collision = 0;; collision++) {
+        tine_string_id id = {tine_map_get(&strings->ids, hash, collision)};
+        const char *known = tine_strings_get(strings, id);
+        if (!id.index || (strncmp(known, text, size) == 0 && !known[size]))
+            return id;
+    }
+}
+
 void tine_strings_release(tine_strings *strings)
 {
     tine_arena_release(&strings->arena);

@@ -22,6 +22,9 @@ tine_string_id tine_strings_intern_bytes(tine_strings *strings, const char *text
 // NULL counts as empty.
 tine_string_id tine_strings_intern(tine_strings *strings, const char *text);
 
+// 0 unless it is there already. None of the `size` bytes is a NUL.
+tine_string_id tine_strings_find(const tine_strings *strings, const char *text, size_t size);
+
 // Valid until the set is released.
 static inline const char *tine_strings_get(const tine_strings *strings, tine_string_id id)
 {

@@ -33,6 +33,13 @@ enum tine_wait_detail {
     TINE_WAITS_ALWAYS, // With privilege, a stack at each switch and at each wake-up.
 };
 
+// Whether a launched target is offered the collector for ITT.
+enum tine_user_tasks {
+    TINE_USER_TASKS_OFF,
+    TINE_USER_TASKS_ON,
+    TINE_USER_TASKS_IF_INSTALLED,
+};
+
 enum {
     TINE_MOST_EVENT_LISTS = 12
 };
@@ -65,6 +72,8 @@ typedef struct {
     const char *cpu_mask;   // Such as "2-8,10"; NULL for all.
     enum tine_wait_detail waits;
     bool offers_ompt; // To a target that is launched.
+    enum tine_user_tasks user_tasks;
+    bool needs_channel; // The target will end the collection through it.
 
     // Events to sample or count beside the timer, as pmu/request.h spells them.
     const char *events[TINE_MOST_EVENT_LISTS];
@@ -77,8 +86,9 @@ typedef struct {
     enum tine_heap_detail heap;
     uint64_t least_object;
 
-    uint64_t duration;   // Nanoseconds; 0 for no limit.
-    uint64_t data_limit; // Bytes; 0 for no limit.
+    uint64_t duration;     // Nanoseconds; 0 for no limit.
+    uint64_t data_limit;   // Bytes; 0 for no limit.
+    uint64_t sample_limit; // 0 for no limit.
     bool start_paused;
     uint64_t resume_after; // Nanoseconds; other than 0, implies `start_paused`.
 } tine_plan;

@@ -44,6 +44,7 @@ static tine_error *begin(job *j)
         return tine_error_remedy(
             err, "name a directory that you can write, with room to spare, with -r DIR");
     tine_log_open(&j->log, j->dir);
+    tine_writer_limit_samples(j->writer, j->request->plan.sample_limit);
     if ((err = tine_collection_open(j->collection, j->dir, j->writer)) || (err = write_manifest(j)))
         return err;
     tine_result_dir_claim(j->dir);
@@ -53,6 +54,8 @@ static tine_error *begin(job *j)
     err = tine_collection_start(j->collection);
     if (!err && j->request->on_start)
         j->request->on_start(j->request->context, j->manifest);
+    if (!err && j->request->on_recording && !(err = tine_writer_flush(j->writer)))
+        j->request->on_recording(j->request->context, j->dir);
     return err;
 }
 

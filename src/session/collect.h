@@ -14,6 +14,8 @@ typedef struct {
     tine_finalize_options finalize; // Its `progress` serves the whole job.
     // Called once the target runs. May be NULL.
     void (*on_start)(void *context, const tine_manifest *manifest);
+    // Called just afterwards, with what is known so far in the trace of `dir`. May be NULL.
+    void (*on_recording)(void *context, const char *dir);
     void *context;
 } tine_collect_request;
 

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/os/path.h"
 #include "base/text.h"
+#include "trace/bundle.h"
 
 #include <ctype.h>
 
@@ -154,6 +155,8 @@ tine_error *tine_result_dir_find(const char *pattern, char **out)
     AUTO_SPLIT parts = split(pattern);
     enum tine_file_kind kind = tine_file_examine(pattern).kind;
     char *found = NULL;
+    if (kind == TINE_FILE_REGULAR && tine_bundle_is_meant(pattern, (tine_bytes){0}))
+        return tine_bundle_open(pattern, out);
     if (tine_result_dir_is_result(pattern))
         found = tine_format("%s%s", parts.folder, parts.name);
     else if (strchr(parts.name, '@'))

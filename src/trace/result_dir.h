@@ -25,7 +25,7 @@ long tine_result_dir_highest(const char *pattern);
 char *tine_result_dir_name(const char *pattern, long counter, const char *suffix);
 
 // Finds the result that `pattern` names: with a counter, the highest. A file in a result stands
-// for the result. The caller frees *out.
+// for the result, and a bundle for its unpacked copy. The caller frees *out.
 tine_error *tine_result_dir_find(const char *pattern, char **out);
 
 bool tine_result_dir_is_result(const char *path);

@@ -28,6 +28,7 @@ struct tine_writer {
     tine_map frame_ids;
     tine_stacks stacks;
     size_t most_stacks;
+    uint64_t most_samples;
 
     // What the next chunk will hold, with the stacks from first_waiting_id on.
     tine_buffer blocks, late_blocks; // The late ones follow the stacks.
@@ -171,6 +172,13 @@ void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks)
 {
     pthread_mutex_lock(&writer->lock);
     writer->most_stacks = most_stacks;
+    pthread_mutex_unlock(&writer->lock);
+}
+
+void tine_writer_limit_samples(tine_writer *writer, uint64_t most)
+{
+    pthread_mutex_lock(&writer->lock);
+    writer->most_samples = most;
     pthread_mutex_unlock(&writer->lock);
 }
 
@@ -324,8 +332,10 @@ tine_stack_id tine_writer_callee(tine_writer *writer, tine_stack_id caller, tine
 void tine_writer_sample(tine_writer *writer, const tine_sample *sample)
 {
     pthread_mutex_lock(&writer->lock);
-    TINE_PUSH(&writer->samples, *sample);
-    writer->counts.samples++;
+    if (!writer->most_samples || writer->counts.samples < writer->most_samples) {
+        TINE_PUSH(&writer->samples, *sample);
+        writer->counts.samples++;
+    }
     if (writer->samples.count >= SAMPLES_IN_A_CHUNK)
         write_chunk(writer);
     pthread_mutex_unlock(&writer->lock);

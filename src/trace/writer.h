@@ -24,6 +24,9 @@ TINE_DEFINE_AUTO(tine_writer)
 // that come back. Equal stacks may then have several ids.
 void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks);
 
+// From now on it drops every sample past the first `most`, unless that is 0.
+void tine_writer_limit_samples(tine_writer *writer, uint64_t most);
+
 // Writes what is waiting as one chunk.
 tine_error *tine_writer_flush(tine_writer *writer);
 

@@ -149,6 +149,11 @@ tine_channel_memory *tine_agent_system_map(uint32_t collector)
                                                                                       : NULL;
 }
 
+void tine_agent_system_unmap(tine_channel_memory *channel)
+{
+    munmap(channel, sizeof *channel);
+}
+
 bool tine_agent_system_is_alive(uint32_t pid)
 {
     KEEP_ERRNO;

@@ -4,6 +4,7 @@
 #define TINE_COLLECT_AGENTS_CHANNEL_H
 
 #include "collect/agents/listener.h"
+#include "collect/agents/orders.h"
 
 typedef struct tine_channel tine_channel;
 
@@ -12,11 +13,14 @@ tine_error *tine_channel_offer(const tine_plan *plan, tine_progress *progress);
 
 // Call it early, before many descriptors are open. Borrows `job`.
 tine_error *tine_channel_create(tine_job *job, tine_channel **out);
+// NULL without a channel. Ask for the next whenever tine_shared_alarm() of system.h is set.
+tine_orders *tine_channel_orders(tine_channel *channel);
 // Once the job has its origin. Borrows `sampler` until tine_channel_stop().
 tine_error *tine_channel_start(tine_channel *channel, const tine_backend *backend,
                                tine_sampler *sampler);
-// Takes the last records, tells the agents that it is over, and closes the listeners.
-void tine_channel_stop(tine_channel *channel);
+// Takes the last records, tells the agents that it is over, and closes the listeners. The
+// collection ended at `end`, or with 0 never began.
+void tine_channel_stop(tine_channel *channel, uint64_t end);
 // Call it once no sampler runs. All of these accept a NULL `channel`.
 void tine_channel_free(tine_channel *channel);
 

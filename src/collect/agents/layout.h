@@ -62,18 +62,18 @@ enum tine_order {
 typedef struct {
     // The collector writes these.
     uint32_t is_open;
-    uint32_t polls_tasks; // It learns of a process only by looking at it while it lives.
-    uint32_t is_resting;  // Sampling is switched off, and not just filtered out.
+    uint32_t polls_tasks;  // It learns of a process only by looking at it while it lives.
+    uint32_t only_filters; // A pause or a resumption holds at once, with nobody to wait for.
     uint64_t settings[TINE_FAMILIES];
     _Alignas(64) uint64_t horizon; // It has acted on everything that was sent before this time.
     uint64_t heartbeat;
+    uint64_t obeyed; // So many orders.
 
     _Alignas(64) uint32_t calls; // Agents add to this to wake the collector.
     uint64_t lost[TINE_FAMILIES];
     _Alignas(64) uint64_t taken[TINE_CHANNEL_BLOCKS / 64]; // A bit for each block.
 
     _Alignas(64) uint64_t order_count;
-    uint64_t spilled_order; // The last that found the queue full.
     uint64_t orders[TINE_CHANNEL_ORDERS];
 
     _Alignas(4096) tine_channel_block blocks[TINE_CHANNEL_BLOCKS];

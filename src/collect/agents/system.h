@@ -11,6 +11,10 @@ void tine_shared_free(tine_channel_memory *memory);
 // Sleeps for `span` at most, and only while `calls` has the value `seen`.
 void tine_shared_wait(tine_channel_memory *memory, uint32_t seen, uint64_t span);
 void tine_shared_wake(tine_channel_memory *memory);
+// A descriptor or a handle to wait on, which is set from a ring until the next silence.
+intptr_t tine_shared_alarm(void);
+void tine_shared_ring(void);
+void tine_shared_silence(void);
 bool tine_shared_is_alive(uint32_t pid, uint32_t tid);
 
 // Gives records the ids of their threads and stacks, from what the sampler knows of the target.
@@ -20,6 +24,9 @@ tine_senders *tine_senders_create(tine_job *job, const tine_backend *backend,
                                   tine_sampler *sampler);
 // Accepts NULL.
 void tine_senders_free(tine_senders *senders);
+
+// Whether they are found only by looking at them while they live.
+bool tine_senders_are_polled(const tine_senders *senders);
 
 // Between these two the sampler may have to wait.
 void tine_senders_hold(tine_senders *senders);

@@ -45,6 +45,9 @@ static tine_error *prepare(tine_collection *collection)
                            "memory-consumption needs an agent, and none can enter "
                            "a program that is already running"),
             "have tine launch it: tine collect memory-consumption -- PROGRAM");
+    if (job->plan->user_tasks == TINE_USER_TASKS_ON && !launches)
+        tine_progress_notice(job->progress, "enable-user-tasks: ITT cannot be set up in a program "
+                                            "that is already running; launch it with tine");
     if (launches) {
         if (job->plan->offers_ompt && (err = tine_ompt_offer(job->progress, &collection->ompt)))
             return err;
@@ -57,7 +60,8 @@ static tine_error *prepare(tine_collection *collection)
     tine_machine_raise_limits();
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    if ((err = tine_channel_create(job, &collection->channel)) && tine_agent_was_offered())
+    if ((err = tine_channel_create(job, &collection->channel)) &&
+        (job->plan->needs_channel || tine_agent_was_offered()))
         return err;
     tine_error_free(err);
     if (job->target.pid)
@@ -83,7 +87,7 @@ void tine_collection_free(tine_collection *collection)
 {
     if (!collection)
         return;
-    tine_channel_stop(collection->channel);
+    tine_channel_stop(collection->channel, 0);
     if (collection->sampler)
         collection->backend->close(collection->sampler);
     tine_channel_free(collection->channel);
@@ -114,10 +118,8 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     job->modules = tine_modules_create(writer, NULL);
     TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->listener);
-    if (job->plan->start_paused || job->plan->resume_after) {
+    if (job->plan->start_paused || job->plan->resume_after)
         tine_schedule_switch(&job->schedule, 0);
-        tine_writer_mark(writer, &(tine_mark){.kind = TINE_MARK_PAUSE});
-    }
     tine_error *err =
         tine_backend_choose(job, &collection->backend, &collection->sampler, &collection->reason);
     if (err)

@@ -1,4 +1,6 @@
 // Runs a collection: flushes the trace, keeps the totals, and answers signals and commands.
+#include "collect/agents/system.h"
+#include "collect/limit.h"
 #include "collect/linux/control.h"
 #include "collect/linux/restraints.h"
 #include "collect/linux/state.h"
@@ -26,7 +28,7 @@ enum outcome {
     STOPPED,
     DETACHED,
     CANCELLED,
-    OUT_OF_ROOM
+    LEFT_RUNNING // By a limit, or at its own wish. We still wait for one that we launched.
 };
 
 typedef struct {
@@ -34,7 +36,8 @@ typedef struct {
     tine_job *job;
     enum outcome outcome;
     tine_error *failure;
-    bool is_paused;
+    bool is_paused; // As the sampler and the accounts have it.
+    uint64_t end;   // 0 unless the target has chosen it.
     uint64_t resume_at, flush_at;
     uint64_t last_interruption;
     unsigned interruptions;
@@ -90,6 +93,7 @@ static tine_totals totals_at(recording *r, uint64_t time)
 static void flush(recording *r)
 {
     tine_modules_name_generated(r->job->modules, r->job->origin, false);
+    tine_schedule_mark(&r->job->schedule, UINT64_MAX, r->job->writer);
     tine_totals totals = totals_at(r, elapsed(r));
     tine_writer_totals(r->job->writer, &totals);
     r->failure = tine_writer_flush(r->job->writer);
@@ -107,22 +111,52 @@ static void flush(recording *r)
             r->job, text,
             "raise it with -data-limit MB (0 for none), or use a longer sampling-interval");
     }
-    if (is_full || r->failure)
-        r->outcome = OUT_OF_ROOM;
+    bool has_enough = tine_sample_limit_is_reached(r->job->plan, r->job->writer);
+    if (has_enough) // The accounts went on after the last sample.
+        r->collection->flags &= ~(uint32_t)TINE_TOTALS_HAS_CPU;
+    if (is_full || has_enough || r->failure)
+        r->outcome = LEFT_RUNNING;
 }
 
-static void set_paused(recording *r, bool is_paused)
+// A pause holds from `asked`, and a resumption from when the sampler is ready.
+static void set_paused(recording *r, bool is_paused, uint64_t asked)
 {
+    const tine_orders *orders = tine_channel_orders(r->collection->channel);
     r->resume_at = UINT64_MAX;
-    if (r->is_paused == is_paused)
+    if (is_paused)
+        tine_schedule_set(&r->job->schedule, asked, true);
+    if (r->is_paused != is_paused && !(orders && orders->only_filters)) {
+        take_stock(r);
+        r->collection->backend->pause(r->collection->sampler, is_paused);
+        r->is_paused = is_paused;
+    }
+    if (!is_paused)
+        tine_schedule_set(&r->job->schedule, elapsed(r), false);
+}
+
+static void follow_orders(recording *r)
+{
+    tine_collection *collection = r->collection;
+    tine_orders *orders = tine_channel_orders(collection->channel);
+    if (!orders)
         return;
-    take_stock(r);
-    r->collection->backend->pause(r->collection->sampler, is_paused);
-    uint64_t now = elapsed(r);
-    r->is_paused = is_paused;
-    tine_schedule_switch(&r->job->schedule, now);
-    tine_writer_mark(r->job->writer,
-                     &(tine_mark){now, is_paused ? TINE_MARK_PAUSE : TINE_MARK_RESUME, NULL});
+    tine_shared_silence();
+    uint64_t time;
+    enum tine_order order = tine_orders_next(orders, &time);
+    if (order != TINE_ORDER_NONE) {
+        set_paused(r, order != TINE_ORDER_RESUME, time);
+        tine_shared_ring(); // There may be more.
+    }
+    if (order == TINE_ORDER_DETACH) {
+        r->outcome = LEFT_RUNNING;
+        r->end = time - time % TINE_MICROSECOND;
+    }
+    if (tine_orders_are_many(orders) && collection->flags & TINE_TOTALS_HAS_CPU) {
+        collection->flags &= ~(uint32_t)TINE_TOTALS_HAS_CPU;
+        tine_orders_note_many(r->job->writer);
+    }
+    tine_orders_acknowledge(orders, !r->is_paused && !collection->sampler->polls_tasks &&
+                                        !r->job->plan->event_count);
 }
 
 static void obey(recording *r, const tine_control_request *request)
@@ -130,19 +164,20 @@ static void obey(recording *r, const tine_control_request *request)
     static const enum outcome outcomes[TINE_CONTROL_VERBS] = {[TINE_CONTROL_STOP] = STOPPED,
                                                               [TINE_CONTROL_DETACH] = DETACHED,
                                                               [TINE_CONTROL_CANCEL] = CANCELLED};
-    bool was_paused = r->is_paused;
+    bool was_paused = tine_schedule_catch_up(&r->job->schedule);
     if (request->verb == TINE_CONTROL_PAUSE || request->verb == TINE_CONTROL_RESUME)
-        set_paused(r, request->verb == TINE_CONTROL_PAUSE);
+        set_paused(r, request->verb == TINE_CONTROL_PAUSE, elapsed(r));
     else if (request->verb == TINE_CONTROL_MARK)
         tine_writer_mark(r->job->writer, &(tine_mark){elapsed(r), TINE_MARK_USER, request->label});
+    tine_schedule_mark(&r->job->schedule, UINT64_MAX, r->job->writer);
     r->outcome = outcomes[request->verb];
 
     tine_totals totals = totals_at(r, elapsed(r));
     tine_writer_counts counts = tine_writer_count(r->job->writer);
-    tine_control_reply(request,
-                       &(tine_control_status){totals.elapsed, totals.paused, counts.samples,
-                                              counts.lost, counts.bytes, (uint32_t)getpid(),
-                                              r->job->target.pid, r->is_paused, was_paused});
+    tine_control_reply(
+        request, &(tine_control_status){totals.elapsed, totals.paused, counts.samples, counts.lost,
+                                        counts.bytes, (uint32_t)getpid(), r->job->target.pid,
+                                        tine_schedule_catch_up(&r->job->schedule), was_paused});
     if (r->outcome == GOING_ON)
         close(request->connection);
     else
@@ -208,7 +243,8 @@ static void wait_until(const recording *r, uint64_t deadline)
         span = TINE_MIN(span, TERMINAL_INTERVAL);
     struct pollfd watched[] = {{collection->signals.fd, POLLIN, 0},
                                {collection->listener, POLLIN, 0},
-                               {collection->exit_fd, POLLIN, 0}};
+                               {collection->exit_fd, POLLIN, 0},
+                               {(int)tine_shared_alarm(), POLLIN, 0}};
     ppoll(watched, TINE_COUNT(watched),
           &(struct timespec){(time_t)(span / TINE_SECOND), (long)(span % TINE_SECOND)}, NULL);
 }
@@ -240,13 +276,15 @@ static void take_a_turn(recording *r)
     else if (elapsed(r) >= end_at)
         r->outcome = STOPPED;
     else if (elapsed(r) >= r->resume_at)
-        set_paused(r, false);
+        set_paused(r, false, 0);
     else if (elapsed(r) >= r->flush_at)
         tend(r);
     else if (elapsed(r) >= r->restraints.due)
         tine_restraints_look(&r->restraints, r->job, &r->following);
     else if (tine_control_accept(r->collection->listener, &request))
         obey(r, &request);
+    if (r->outcome == GOING_ON)
+        follow_orders(r);
     if (r->outcome == GOING_ON)
         pass_on_signals(r);
 }
@@ -304,10 +342,11 @@ static void conclude(recording *r)
 {
     tine_collection *collection = r->collection;
     tine_child *child = &collection->child;
-    uint64_t end = elapsed(r);
+    uint64_t end = r->end ? r->end : elapsed(r);
     atomic_store(&r->job->end, end);
     take_stock(r);
-    tine_channel_stop(collection->channel);
+    tine_channel_stop(collection->channel, end);
+    tine_schedule_mark(&r->job->schedule, end, r->job->writer);
     collection->backend->close(TINE_TAKE(collection->sampler));
     tine_restraints_look(&r->restraints, r->job, &r->following);
     tine_ompt_record(collection->ompt, r->job);
@@ -315,7 +354,7 @@ static void conclude(recording *r)
         close(collection->listener);
     collection->listener = -1;
 
-    if (child->pid && r->outcome != OUT_OF_ROOM)
+    if (child->pid && r->outcome != LEFT_RUNNING)
         tine_terminal_close(&child->terminal);
     bool has_exited = child->pid && r->outcome == TARGET_ENDED;
     if (has_exited)

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "collect/record/announced.h"
 #include "collect/record/held_file.h"
 
 #include <fcntl.h>
@@ -40,6 +41,7 @@ struct tine_modules {
     tine_module_id kernel;
     TINE_VEC(tine_code_module *) generating; // Those whose `jit` is still to be tended.
     TINE_VEC(unclaimed_dump) dumps;
+    tine_announced_code announced;
 };
 
 tine_modules *tine_modules_create(tine_writer *writer, tine_locator *locator)
@@ -72,6 +74,7 @@ void tine_modules_free(tine_modules *modules)
     TINE_EACH (dump, &modules->dumps)
         close(dump->fd);
     TINE_RELEASE(&modules->dumps);
+    tine_announced_release(&modules->announced);
     TINE_RELEASE(&modules->generating);
     TINE_EACH (root, &modules->roots) {
         close(root->fd);
@@ -330,10 +333,29 @@ static void hand_out_dumps(tine_modules *modules)
     modules->dumps.count = kept;
 }
 
+void tine_modules_announce(tine_modules *modules, uint32_t pid, const tine_given_name *name)
+{
+    pthread_mutex_lock(&modules->use_lock);
+    tine_announced_add(&modules->announced, pid, name);
+    pthread_mutex_unlock(&modules->use_lock);
+}
+
+static void write_announced(tine_modules *modules)
+{
+    TINE_AUTO_MAP ids = {0};
+    TINE_EACH (module, &modules->generating)
+        if ((*module)->id.index)
+            tine_map_set(&ids, (*module)->pid, 0, (*module)->id.index);
+        else
+            tine_map_remove(&ids, (*module)->pid, 0);
+    tine_announced_write(&modules->announced, &ids, modules->writer);
+}
+
 void tine_modules_name_generated(tine_modules *modules, uint64_t origin, bool is_final)
 {
     pthread_mutex_lock(&modules->use_lock);
     hand_out_dumps(modules);
+    write_announced(modules);
     for (size_t i = 0; i < modules->generating.count; i++) {
         tine_code_module *module = modules->generating.items[i];
         tine_jit_turn turn = {modules->writer, module->id, origin, is_final};

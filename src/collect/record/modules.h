@@ -51,6 +51,9 @@ tine_code_module *tine_modules_add_dynamic(tine_modules *modules, uint32_t pid, 
 void tine_modules_use(tine_modules *modules, tine_code_module *module, enum tine_arch arch);
 tine_module_id tine_modules_kernel(tine_modules *modules);
 
+// Copies a name that the process `pid` gave to some of its generated code. `module` is not used.
+void tine_modules_announce(tine_modules *modules, uint32_t pid, const tine_given_name *name);
+
 // Writes the names of the generated code that samples have hit. `origin` is when the collection
 // started. For one thread to call now and then, and with `is_final` once the samples are all in.
 void tine_modules_name_generated(tine_modules *modules, uint64_t origin, bool is_final);

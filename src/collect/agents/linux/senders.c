@@ -45,6 +45,11 @@ void tine_senders_free(tine_senders *senders)
     free(senders);
 }
 
+bool tine_senders_are_polled(const tine_senders *senders)
+{
+    return senders->sampler->polls_tasks;
+}
+
 void tine_senders_hold(tine_senders *senders)
 {
     senders->tasks = senders->backend->hold_tasks(senders->sampler);

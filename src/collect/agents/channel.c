@@ -2,7 +2,7 @@
 
 #include "collect/agents/system.h"
 
-#include <inttypes.h>
+#include <stdatomic.h>
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
@@ -21,6 +21,8 @@ struct tine_channel {
     bool has_thread;
     atomic_bool must_stop;
     tine_channel_reader reader;
+    tine_orders orders;
+    uint64_t heard_orders;
 };
 
 tine_error *tine_channel_offer(const tine_plan *plan, tine_progress *progress)
@@ -39,14 +41,36 @@ tine_error *tine_channel_create(tine_job *job, tine_channel **out)
         return err;
     *out = TINE_NEW(tine_channel);
     (*out)->job = job;
-    (*out)->reader.memory = memory;
+    (*out)->orders = TINE_ORDERS_INIT;
+    (*out)->reader.memory = (*out)->orders.memory = memory;
+    (*out)->orders.schedule = &job->schedule;
     return NULL;
+}
+
+tine_orders *tine_channel_orders(tine_channel *channel)
+{
+    return channel ? &channel->orders : NULL;
+}
+
+static uint64_t trace_time(const tine_channel *channel, uint64_t monotonic)
+{
+    return monotonic - TINE_MIN(monotonic, channel->job->origin);
+}
+
+static void show_life(tine_channel *channel)
+{
+    tine_channel_memory *memory = channel->reader.memory;
+    STORE(memory->heartbeat, tine_clock_now());
+    uint64_t count = LOAD(memory->order_count);
+    if (count != channel->heard_orders)
+        tine_shared_ring();
+    channel->heard_orders = count;
 }
 
 static void deliver(tine_channel *channel, const tine_raw_record *raw)
 {
     tine_listener *listener = channel->listeners[raw->header.family];
-    tine_agent_record record = {.time = tine_job_time(channel->job, raw->header.time),
+    tine_agent_record record = {.time = trace_time(channel, raw->header.time),
                                 .type = raw->header.type,
                                 .payload = {raw->payload, raw->header.size},
                                 .pid = raw->pid,
@@ -65,7 +89,7 @@ static void read_until(tine_channel *channel, uint64_t horizon)
              work += 1u + raw.header.depth)
             deliver(channel, &raw);
         tine_senders_let_go(channel->senders);
-        STORE(channel->reader.memory->heartbeat, tine_clock_now());
+        show_life(channel);
     }
 }
 
@@ -80,11 +104,12 @@ static void *run(void *argument)
     for (uint64_t sweep_at = 0; !atomic_load(&channel->must_stop);) {
         uint32_t calls = LOAD(memory->calls);
         uint64_t began = tine_clock_now();
+        show_life(channel);
         read_until(channel, began);
         for (size_t i = 0; i < TINE_FAMILIES; i++) {
             tine_listener *listener = channel->listeners[i];
             if (listener && listener->tend)
-                listener->tend(listener, tine_job_time(channel->job, began), LOAD(memory->lost[i]));
+                listener->tend(listener, trace_time(channel, began), LOAD(memory->lost[i]));
         }
         STORE(memory->horizon, began);
         STORE(memory->heartbeat, tine_clock_now());
@@ -111,21 +136,24 @@ tine_error *tine_channel_start(tine_channel *channel, const tine_backend *backen
             (*kind)->listen(channel->job);
         memory->settings[(*kind)->family] = listener ? listener->setting : 0;
     }
-    memory->polls_tasks = sampler->polls_tasks;
+    channel->orders.origin = channel->job->origin;
+    memory->polls_tasks = tine_senders_are_polled(channel->senders);
+    memory->heartbeat = tine_clock_now();
     STORE(memory->is_open, true);
     int errnum = pthread_create(&channel->thread, NULL, run, channel);
     channel->has_thread = !errnum;
     return errnum ? tine_error_os(errnum, "cannot start a thread to listen to the target") : NULL;
 }
 
-void tine_channel_stop(tine_channel *channel)
+void tine_channel_stop(tine_channel *channel, uint64_t end)
 {
     if (!channel || !channel->senders)
         return;
     tine_job *job = channel->job;
     tine_channel_memory *memory = channel->reader.memory;
+    tine_schedule_catch_up(&job->schedule);
+    tine_schedule_follow(&job->schedule, NULL);
     STORE(memory->is_open, false);
-    uint64_t end = atomic_load(&job->end);
     if (channel->has_thread) {
         atomic_store(&channel->must_stop, true);
         __atomic_fetch_add(&memory->calls, 1, __ATOMIC_SEQ_CST);
