@@ -44,7 +44,8 @@ const tine_parameter tine_target_options[] = {
      .least = 0.001,
      .most = MOST_SECONDS,
      .help = "stop collecting after this long; with no target, profile the whole system"},
-    {.name = "start-paused", .help = "record nothing until `tine command resume`"},
+    {.name = "start-paused",
+     .help = "record nothing until `tine command resume`, or until the program resumes"},
     {.name = "resume-after",
      .kind = TINE_PARAMETER_NUMBER,
      .placeholder = "SECONDS",
@@ -179,6 +180,8 @@ tine_error *tine_cli_target(const tine_cli *cli, tine_plan *plan)
     // -resume-after 0 resumes at once.
     plan->start_paused = tine_cli_has(cli, "resume-after") ? plan->resume_after > 0
                                                            : tine_cli_flag(cli, "start-paused");
+    if (plan->start_paused || cli->is_vtune)
+        plan->user_tasks = TINE_USER_TASKS_IF_INSTALLED;
     tine_error *err = choose_target(cli, plan);
     return err ? err : check_working_dir(cli, plan);
 }

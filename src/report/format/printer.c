@@ -153,8 +153,23 @@ void tine_field_for_programs(tine_buffer *to, tine_field field)
     }
 }
 
+static void put_short_time(tine_buffer *to, double seconds)
+{
+    static const char *const units[] = {"ms", "us", "ns"};
+    size_t unit = 0;
+    double value = seconds * 1e3;
+    for (; value < 1 && unit + 1 < TINE_COUNT(units); unit++)
+        value *= 1e3;
+    tine_buffer_printf(to, "%.4g%s", value, units[unit]);
+}
+
 void tine_field_for_people(tine_buffer *to, tine_field field, unsigned flags)
 {
+    if (flags & TINE_COLUMN_FINE && field.kind == TINE_FIELD_SECONDS && field.number > 0 &&
+        field.number < 1) {
+        put_short_time(to, field.number);
+        return;
+    }
     if (flags & TINE_COLUMN_SIGNED && field.kind >= TINE_FIELD_SECONDS && field.number > 0)
         TINE_PUSH(to, '+');
     switch (field.kind) {
