@@ -27,7 +27,8 @@ static double dot_scalar(const double *a, const double *b, int length)
 #if defined(__x86_64__) && defined(__linux__)
 __attribute__((target_clones("arch=x86-64-v3", "default")))
 #endif
-static double dot_simd(const double *a, const double *b, int length)
+static double
+dot_simd(const double *a, const double *b, int length)
 {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)

@@ -24,7 +24,7 @@ if(WIN32)
   set_property(SOURCE windows/tine.rc PROPERTY OBJECT_DEPENDS
                ${CMAKE_CURRENT_SOURCE_DIR}/windows/tine.manifest)
   add_executable(tine-guard guard/main.c)
-  target_link_libraries(tine-guard PRIVATE tine_base)
+  target_link_libraries(tine-guard PRIVATE tine_collect)
   target_link_options(tine-guard PRIVATE -municode)
   set_target_properties(tine-guard PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   install(TARGETS tine-guard)

@@ -41,6 +41,8 @@ static int watch(const wchar_t *pid, const wchar_t *name)
         return 1;
     release_thread(guard->held_tid, guard->own_holds);
     release_thread(guard->unstarted_tid, 0);
+    tine_etw_leftovers leftovers = guard->etw;
+    tine_etw_clear_up(&leftovers, &(tine_etw_properties){0});
     return 0;
 }
 

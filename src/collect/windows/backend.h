@@ -52,7 +52,7 @@ typedef struct {
     void (*close)(tine_sampler *sampler, uint64_t end);
 } tine_backend;
 
-extern const tine_backend tine_backend_suspend;
+extern const tine_backend tine_backend_suspend, tine_backend_etw;
 
 // Opens the best that works here, or the one that the plan names. The caller frees *reason.
 tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tine_sampler **sampler,

@@ -1,5 +1,6 @@
 #include "collect/offers.h"
 
+#include "collect/etw/windows/session.h"
 #include "collect/windows/census.h"
 #include "collect/windows/guard.h"
 
@@ -29,6 +30,29 @@ static tine_offer probe_clocks(tine_arena *arena)
     return (tine_offer){name, TINE_READY, "each thread's cycles and state can be read", NULL};
 }
 
+static void WINAPI ignore(EVENT_RECORD *event)
+{
+    (void)event;
+}
+
+static tine_offer probe_session(tine_arena *arena)
+{
+    const char *name = "kernel session (ETW)";
+    tine_etw_session session = {0};
+    tine_etw_leftovers leftovers = {0};
+    TINE_AUTO(tine_error)
+    err = tine_etw_session_open(&session, &(tine_plan){.wants_hardware = true}, &leftovers, ignore,
+                                NULL);
+    const tine_error *lack = err ? err : session.no_counters;
+    tine_offer offer = {name, TINE_READY, "it can sample the whole system, and counters", NULL};
+    if (lack)
+        offer =
+            (tine_offer){name, err ? TINE_UNAVAILABLE : TINE_LIMITED,
+                         tine_arena_copy(arena, lack->cause), tine_arena_copy(arena, lack->remedy)};
+    tine_etw_session_close(&session);
+    return offer;
+}
+
 static tine_offer probe_symbol_path(tine_arena *arena)
 {
     const char *name = "symbol path", *path = getenv("_NT_SYMBOL_PATH");
@@ -44,7 +68,7 @@ static tine_offer probe_symbol_path(tine_arena *arena)
 
 void tine_offers_probe(tine_arena *arena, tine_offers *to)
 {
-    static tine_offer (*const probes[])(tine_arena *) = {probe_guard, probe_clocks,
+    static tine_offer (*const probes[])(tine_arena *) = {probe_guard, probe_clocks, probe_session,
                                                          probe_symbol_path};
     for (size_t i = 0; i < TINE_COUNT(probes); i++)
         TINE_PUSH(to, probes[i](arena));
