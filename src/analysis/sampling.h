@@ -4,13 +4,23 @@
 
 #include "analysis/analysis.h"
 
+#ifdef _WIN32
+#define TINE_KERNEL_COLLECTOR "etw"
+#define TINE_STOPPING_COLLECTOR "suspend"
+#define TINE_USUAL_COLLECTOR "suspend, unless only ETW can do what is asked"
+#else
+#define TINE_KERNEL_COLLECTOR "perf"
+#define TINE_STOPPING_COLLECTOR "ptrace"
+#define TINE_USUAL_COLLECTOR "perf_event where that is permitted"
+#endif
+
 // The choices of `collector` and `sampling-scope` are in the order of their enumerations.
 // clang-format off
 #define TINE_COLLECTOR_KNOB \
     {.name = "collector", \
      .kind = TINE_PARAMETER_CHOICE, \
-     .choices = TINE_CHOICES("auto", "perf", "ptrace"), \
-     .help = "how to take samples; auto is perf_event where that is permitted", \
+     .choices = TINE_CHOICES("auto", TINE_KERNEL_COLLECTOR, TINE_STOPPING_COLLECTOR), \
+     .help = "how to take samples; auto is " TINE_USUAL_COLLECTOR, \
      .fallback = "auto"}
 #define TINE_SAMPLING_KNOBS \
     {.name = "sampling-interval", \
@@ -20,7 +30,7 @@
      .least = 0.01, \
      .most = 1000, \
      .help = "CPU time between samples, in milliseconds, from 0.01 to 1000; auto is 1, or 5 " \
-             "with ptrace", \
+             "with " TINE_STOPPING_COLLECTOR, \
      .fallback = "auto"}, \
     {.name = "enable-stack-collection", .help = "record call stacks", .fallback = "true"}, \
     {.name = "stack-size", \

@@ -29,9 +29,13 @@ static void judge_waits(const tine_result *result, bool is_default, tine_arena *
                         tine_offer *verdict)
 {
     const tine_waits *waits = &result->waits;
+    // On Windows a wait has no address, and a mutex of pthreads waits on an event.
+    const char *lock = strcmp(result->manifest->collector, "suspend") == 0
+                           ? "System Call WaitForSingleObject"
+                           : "tine_workload_lock";
     double waited = 0;
     TINE_EACH (each, &result->trace->intervals)
-        if (strcmp(waits->objects.items[each->object.index].name, "tine_workload_lock") == 0)
+        if (strcmp(waits->objects.items[each->object.index].name, lock) == 0)
             waited += (double)(each->end - each->start);
     verdict->detail = tine_arena_format(
         arena,

@@ -14,7 +14,7 @@ static pthread_mutex_t tine_workload_lock = PTHREAD_MUTEX_INITIALIZER;
 __attribute__((always_inline)) static inline void spin(uint64_t duration)
 {
     enum {
-        ROUNDS_BETWEEN_CLOCKS = 200000
+        ROUNDS_BETWEEN_CLOCKS = 2000000 // Under Wine a reading is a call to another process.
     };
     uint64_t x = 1;
     for (uint64_t end = tine_clock_own_cpu() + duration; tine_clock_own_cpu() < end;) {
