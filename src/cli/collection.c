@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/groups.h"
 #include "cli/remote.h"
+#include "cli/rotation.h"
 #include "cli/system.h"
 #include "collect/launcher.h"
 #include "report/report.h"
@@ -33,7 +34,8 @@ static const tine_parameter options[] = {
 };
 
 const tine_parameter *const tine_collection_options[] = {
-    tine_result_options, options, tine_target_options, tine_search_options, tine_mode_options, NULL,
+    tine_result_options, options, tine_target_options, tine_rotation_options, tine_search_options,
+    tine_mode_options,   NULL,
 };
 
 static tine_error *set_up_analysis(tine_cli *cli, tine_progress *progress,
@@ -53,7 +55,7 @@ static tine_error *set_up_analysis(tine_cli *cli, tine_progress *progress,
     return err;
 }
 
-static tine_error *collect_here(const tine_cli *cli, const tine_collect_request *request,
+static tine_error *collect_here(tine_cli *cli, const tine_collect_request *request,
                                 tine_collect_outcome *outcome)
 {
     bool is_asked = tine_cli_flag(cli, "trace-mpi"), is_rank = false;
@@ -62,7 +64,14 @@ static tine_error *collect_here(const tine_cli *cli, const tine_collect_request 
         is_asked || !tine_cli_has(cli, "trace-mpi") ? tine_launcher_read(&is_rank, &seat) : NULL;
     if (err)
         return err;
-    if (is_rank && (is_asked || seat.count != 1))
+    is_rank = is_rank && (is_asked || seat.count != 1);
+    if (tine_cli_has(cli, "rotate") && is_rank)
+        return tine_error_remedy(
+            tine_error_new(TINE_USAGE, "-rotate cannot go with a result that ranks share"),
+            "add -no-trace-mpi, and each rank takes a folder of its own");
+    if (tine_cli_has(cli, "rotate"))
+        return tine_cli_rotate(cli, request, outcome);
+    if (is_rank)
         return tine_session_collect_rank(request, &seat, outcome);
     if (is_asked)
         tine_console_status("note: -trace-mpi has no effect: tine was not started as an MPI rank");
@@ -105,7 +114,8 @@ static tine_error *run_session(tine_cli *cli, const tine_analysis_setup *setup,
     };
     request.finalize.is_deferred = skips_finalization(cli);
     tine_error *err = tine_cli_target(cli, &request.plan);
-    if (err || (err = tine_finalize_check(&request.finalize)))
+    if (err || (err = tine_finalize_check(&request.finalize)) ||
+        (err = tine_cli_check_rotation(cli, &request)))
         return err;
     note_modes(cli);
     if (tine_cli_is_remote(cli))

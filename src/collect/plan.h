@@ -86,9 +86,11 @@ typedef struct {
     enum tine_heap_detail heap;
     uint64_t least_object;
 
-    uint64_t duration;     // Nanoseconds; 0 for no limit.
-    uint64_t data_limit;   // Bytes; 0 for no limit.
-    uint64_t sample_limit; // 0 for no limit.
+    uint64_t duration;       // Nanoseconds; 0 for no limit.
+    uint64_t period;         // Nanoseconds; other than 0, see linux/renewal.h.
+    const char *control_dir; // That commands name, if it is not the result.
+    uint64_t data_limit;     // Bytes; 0 for no limit.
+    uint64_t sample_limit;   // 0 for no limit.
     bool start_paused;
     uint64_t resume_after; // Nanoseconds; other than 0, implies `start_paused`.
 } tine_plan;

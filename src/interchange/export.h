@@ -41,6 +41,7 @@ struct tine_export_request {
     const char *group_by; // Such as "process,thread". May be NULL.
     const char *event;    // By name. NULL for all that the format can hold.
     TINE_VEC(const char *) source_search_dirs;
+    tine_settings labels; // For each sample, in pprof.
     tine_progress *progress;
 };
 

@@ -1,6 +1,6 @@
 #include "remote/client.h"
 
-#include "base/text.h"
+#include "base/os/path.h"
 #include "remote/install.h"
 #include "remote/replica.h"
 #include "trace/result_dir.h"
@@ -232,7 +232,7 @@ static tine_error *finalize(client *c)
     tine_error *err = replica->options.is_deferred || is_named
                           ? NULL
                           : tine_finalize(replica->dir, &replica->options);
-    TINE_AUTO_FREE char *quoted = tine_text_quoted(replica->dir);
+    TINE_AUTO_FREE char *quoted = tine_path_quoted(replica->dir);
     return err ? tine_error_remedy(
                      err, "the samples are safe; to name them, run: tine finalize -r %s", quoted)
                : NULL;

@@ -2,9 +2,9 @@
 // line says, and nothing that it does can take the server down.
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "collect/command.h"
 #include "server/state.h"
 #include "server/system.h"
+#include "session/rank.h"
 #include "trace/result_dir.h"
 
 enum {
@@ -238,7 +238,7 @@ tine_error *tine_route_control(tine_exchange *x)
         (err = tine_body_text(x, "label", &label)) ||
         (err = tine_parameter_parse(&verbs, "command", command, &verb)) ||
         (err = tine_project_find(x, x->name, &dir)) || (err = tine_folder_refuse_links(dir)) ||
-        (err = tine_control_send(dir, (enum tine_control_verb)verb.integer, label, &status)))
+        (err = tine_session_command(dir, (enum tine_control_verb)verb.integer, label, &status)))
         return err;
     return tine_exchange_reply(x, json_pack("{so}", "progress", describe_progress(&status)));
 }

@@ -2,22 +2,12 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "collect/collection.h"
-#include "session/log.h"
+#include "session/job.h"
 #include "trace/job.h"
 #include "trace/result_dir.h"
 
 #include <time.h>
 #include <unistd.h>
-
-typedef struct {
-    const tine_collect_request *request;
-    tine_log log;
-    tine_manifest *manifest;
-    tine_writer *writer;
-    tine_collection *collection;
-    char *dir;
-} job;
 
 static void describe_request(const tine_collect_request *request, tine_manifest *manifest)
 {
@@ -30,14 +20,14 @@ static void describe_request(const tine_collect_request *request, tine_manifest 
         TINE_PUSH(&manifest->knobs, *knob);
 }
 
-static tine_error *write_manifest(job *j)
+static tine_error *write_manifest(tine_session_job *j)
 {
     tine_collection_describe(j->collection, j->manifest);
     return tine_manifest_write(j->dir, j->manifest);
 }
 
 // The directory is a result that opens before anything slow is tried.
-static tine_error *begin(job *j)
+tine_error *tine_session_job_begin(tine_session_job *j)
 {
     tine_error *err;
     if ((err = tine_writer_create(j->dir, &j->writer)) || (err = write_manifest(j)))
@@ -59,7 +49,7 @@ static tine_error *begin(job *j)
     return err;
 }
 
-static tine_error *finalize(job *j)
+tine_error *tine_session_job_finalize(tine_session_job *j)
 {
     tine_finalize_options options = j->request->finalize;
     TINE_AUTO_VEC tine_open_module_list modules = {0};
@@ -76,8 +66,7 @@ static tine_error *finalize(job *j)
     return err;
 }
 
-// Takes back what we made. A directory that the user made stays.
-static void discard(job *j, bool keeps_dir)
+void tine_session_job_discard(tine_session_job *j, bool keeps_dir)
 {
     static const char *const files[] = {TINE_MANIFEST_FILE, TINE_TRACE_FILE, TINE_LOG_FILE,
                                         TINE_ORIGIN_FILE};
@@ -91,7 +80,43 @@ static void discard(job *j, bool keeps_dir)
     free(TINE_TAKE(j->dir));
 }
 
-static tine_error *run(job *j, int *status)
+tine_error *tine_session_job_conclude(tine_session_job *j, tine_error *ending, bool keeps_dir)
+{
+    tine_error *err = ending;
+    if (err && err->code == TINE_CANCELLED) {
+        tine_progress_notice(j->request->finalize.progress, "%s, and %s is removed", err->cause,
+                             j->dir);
+        tine_error_free(TINE_TAKE(err));
+        tine_session_job_discard(j, keeps_dir);
+    } else {
+        tine_error *failure = tine_session_job_finalize(j);
+        tine_error_free(err ? failure : NULL);
+        err = err ? err : failure;
+    }
+    if (err)
+        tine_log_write(&j->log, "%s", err->cause);
+    return err;
+}
+
+void tine_session_job_init(tine_session_job *j, const tine_collect_request *request)
+{
+    *j = (tine_session_job){.request = request,
+                            .log = tine_log_make(request->finalize.progress),
+                            .manifest = TINE_NEW(tine_manifest)};
+    describe_request(request, j->manifest);
+}
+
+void tine_session_job_release(tine_session_job *j)
+{
+    if (j->dir)
+        tine_result_dir_claim(j->dir);
+    tine_collection_free(j->collection);
+    tine_writer_free(j->writer);
+    tine_manifest_free(j->manifest);
+    tine_log_close(&j->log);
+}
+
+static tine_error *run(tine_session_job *j, int *status)
 {
     const tine_collect_request *request = j->request;
     bool dir_was_there = tine_file_examine(request->result_pattern).kind == TINE_FILE_FOLDER;
@@ -99,42 +124,23 @@ static tine_error *run(job *j, int *status)
     if ((err = tine_collection_create(&request->plan, &j->log.progress, &j->collection)) ||
         (err = tine_result_dir_create(request->result_pattern, request->suffix, &j->dir)))
         return err;
-    if ((err = begin(j))) {
-        discard(j, dir_was_there);
+    if ((err = tine_session_job_begin(j))) {
+        tine_session_job_discard(j, dir_was_there);
         return err;
     }
 
-    err = tine_collection_run(j->collection);
-    if (err && err->code == TINE_CANCELLED) {
-        tine_progress_notice(request->finalize.progress, "%s, and %s is removed", err->cause,
-                             j->dir);
-        tine_error_free(TINE_TAKE(err));
-        discard(j, dir_was_there);
-    } else {
-        tine_error *failure = finalize(j);
-        tine_error_free(err ? failure : NULL);
-        err = err ? err : failure;
-    }
-    if (err)
-        tine_log_write(&j->log, "%s", err->cause);
+    err = tine_session_job_conclude(j, tine_collection_run(j->collection), dir_was_there);
     *status = tine_collection_finish(j->collection);
     return err;
 }
 
 tine_error *tine_session_collect(const tine_collect_request *request, tine_collect_outcome *outcome)
 {
-    job j = {.request = request,
-             .log = tine_log_make(request->finalize.progress),
-             .manifest = TINE_NEW(tine_manifest)};
-    describe_request(request, j.manifest);
+    tine_session_job j;
+    tine_session_job_init(&j, request);
     *outcome = (tine_collect_outcome){0};
     tine_error *err = run(&j, &outcome->status);
     outcome->dir = j.dir;
-    if (j.dir)
-        tine_result_dir_claim(j.dir);
-    tine_collection_free(j.collection);
-    tine_writer_free(j.writer);
-    tine_manifest_free(j.manifest);
-    tine_log_close(&j.log);
+    tine_session_job_release(&j);
     return err;
 }

@@ -83,6 +83,10 @@ static void add_status(tine_control_status *all, const tine_control_status *one)
 tine_error *tine_session_command(const char *dir, enum tine_control_verb verb, const char *label,
                                  tine_control_status *out)
 {
+    TINE_AUTO_FREE char *parent = tine_path_join(dir, "..");
+    TINE_AUTO_FREE char *rotation = tine_path_absolute(parent);
+    if (rotation && tine_result_dir_is_rotation(rotation))
+        return tine_control_send(rotation, verb, label, out);
     if (!tine_ranks_are_in(dir))
         return tine_control_send(dir, verb, label, out);
     TINE_AUTO_VEC tine_rank_numbers numbers = {0};

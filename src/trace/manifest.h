@@ -15,6 +15,7 @@ enum {
 typedef struct {
     const char *name, *value;
 } tine_setting;
+typedef TINE_VEC(tine_setting) tine_settings;
 
 // Text may be NULL for writing; once read, what was absent is empty.
 typedef struct {

@@ -88,7 +88,7 @@ static long highest_counter(const split_path *pattern, char **newest)
         if (counter <= highest)
             continue;
         TINE_AUTO_FREE char *path = tine_path_join(pattern->folder, *name);
-        if (newest && !tine_result_dir_is_result(path))
+        if (newest && !tine_result_dir_is_result(path) && !tine_result_dir_is_rotation(path))
             continue;
         highest = counter;
         if (newest) {
@@ -150,6 +150,22 @@ bool tine_result_dir_is_result(const char *path)
     return *path && tine_file_examine(manifest).kind != TINE_FILE_MISSING;
 }
 
+bool tine_result_dir_is_rotation(const char *path)
+{
+    TINE_AUTO_FREE char *marker = tine_path_join(path, TINE_ROTATION_FILE);
+    return tine_file_examine(marker).kind == TINE_FILE_REGULAR;
+}
+
+// NULL if there is none yet. Frees `rotation`.
+static char *newest_period(char *rotation)
+{
+    AUTO_SPLIT parts = {tine_path_join(rotation, ""), tine_copy(TINE_PERIOD_PATTERN)};
+    char *newest = NULL;
+    highest_counter(&parts, &newest);
+    free(rotation);
+    return newest;
+}
+
 tine_error *tine_result_dir_find(const char *pattern, char **out)
 {
     AUTO_SPLIT parts = split(pattern);
@@ -157,13 +173,15 @@ tine_error *tine_result_dir_find(const char *pattern, char **out)
     char *found = NULL;
     if (kind == TINE_FILE_REGULAR && tine_bundle_is_meant(pattern, (tine_bytes){0}))
         return tine_bundle_open(pattern, out);
-    if (tine_result_dir_is_result(pattern))
+    if (tine_result_dir_is_result(pattern) || tine_result_dir_is_rotation(pattern))
         found = tine_format("%s%s", parts.folder, parts.name);
     else if (strchr(parts.name, '@'))
         highest_counter(&parts, &found);
     else if ((kind == TINE_FILE_REGULAR || tine_text_ends_with(parts.name, ".vtune")) &&
              tine_result_dir_is_result(parts.folder))
         found = tine_copy_bytes(parts.folder, strlen(parts.folder) - 1);
+    if (found && tine_result_dir_is_rotation(found))
+        found = newest_period(found);
     if (found) {
         *out = found;
         return NULL;

@@ -15,6 +15,11 @@
 // and {at} for the analysis's suffix.
 #define TINE_RESULT_PATTERN "r@@@{at}"
 
+// A folder with this file holds a result for each period of one collection, named by that pattern.
+#define TINE_ROTATION_FILE "rotation.txt"
+#define TINE_PERIOD_PATTERN "@@@@@@"
+bool tine_result_dir_is_rotation(const char *path);
+
 // Makes an empty directory, with the counter one above the highest in use. A name without a
 // counter may be an existing directory only if that is empty. The caller frees *out.
 tine_error *tine_result_dir_create(const char *pattern, const char *suffix, char **out);
@@ -25,7 +30,8 @@ long tine_result_dir_highest(const char *pattern);
 char *tine_result_dir_name(const char *pattern, long counter, const char *suffix);
 
 // Finds the result that `pattern` names: with a counter, the highest. A file in a result stands
-// for the result, and a bundle for its unpacked copy. The caller frees *out.
+// for the result, a bundle for its unpacked copy, and a rotation for its newest period. The caller
+// frees *out.
 tine_error *tine_result_dir_find(const char *pattern, char **out);
 
 bool tine_result_dir_is_result(const char *path);

@@ -117,7 +117,9 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
     job->writer = writer;
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     job->modules = tine_modules_create(writer, NULL);
-    TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->listener);
+    const char *named = job->plan->control_dir ? job->plan->control_dir : dir;
+    TINE_AUTO(tine_error)
+    deaf = collection->listener < 0 ? tine_control_listen(named, &collection->listener) : NULL;
     if (job->plan->start_paused || job->plan->resume_after)
         tine_schedule_switch(&job->schedule, 0);
     tine_error *err =
@@ -177,10 +179,10 @@ tine_error *tine_collection_start(tine_collection *collection)
     tine_error *err = collection->backend->start(collection->sampler);
     if (!err)
         err = tine_channel_start(collection->channel, collection->backend, collection->sampler);
-    if (!err && collection->child.pid)
+    if (!err && collection->child.pid && collection->child.gate >= 0)
         err = tine_child_release(&collection->child);
     atomic_store(&job->has_begun, !err);
-    collection->waits_for_child = !err && collection->child.pid;
+    collection->waits_for_child |= !err && collection->child.pid;
     return err;
 }
 

@@ -98,7 +98,7 @@ tine_error *tine_control_send(const char *dir, enum tine_control_verb verb, cons
 {
     TINE_AUTO_FREE char *trace = tine_path_join(dir, TINE_TRACE_FILE);
     struct stat status;
-    if (stat(trace, &status) != 0)
+    if (stat(trace, &status) != 0 && stat(dir, &status) != 0) // A rotation's folder has no trace.
         return tine_error_os(errno, "cannot examine %s", trace);
     if (geteuid() != status.st_uid && geteuid() != 0)
         return tine_error_remedy(

@@ -28,6 +28,7 @@ enum outcome {
     STOPPED,
     DETACHED,
     CANCELLED,
+    PERIOD_OVER,
     LEFT_RUNNING // By a limit, or at its own wish. We still wait for one that we launched.
 };
 
@@ -85,7 +86,7 @@ static tine_totals totals_at(recording *r, uint64_t time)
         .paused = tine_schedule_paused_until(&r->job->schedule, time),
         .user_cpu = at_least_zero(r->collection->counted.user),
         .system_cpu = at_least_zero(r->collection->counted.system),
-        .collector_cpu = tine_clock_own_cpu(),
+        .collector_cpu = tine_clock_own_cpu() - r->collection->earlier_cpu,
         .flags = r->collection->flags,
     };
 }
@@ -262,7 +263,8 @@ static void tend(recording *r)
 
 static void take_a_turn(recording *r)
 {
-    uint64_t end_at = r->job->plan->duration ? r->job->plan->duration : UINT64_MAX;
+    uint64_t stop_at = r->job->plan->duration ? r->job->plan->duration : UINT64_MAX;
+    uint64_t end_at = r->job->plan->period ? TINE_MIN(r->job->plan->period, stop_at) : stop_at;
     uint64_t deadline =
         TINE_MIN(TINE_MIN(r->flush_at, r->resume_at), TINE_MIN(end_at, r->restraints.due));
     bool reads_often =
@@ -274,7 +276,7 @@ static void take_a_turn(recording *r)
     if (has_target_ended(r))
         r->outcome = TARGET_ENDED;
     else if (elapsed(r) >= end_at)
-        r->outcome = STOPPED;
+        r->outcome = elapsed(r) >= stop_at ? STOPPED : PERIOD_OVER;
     else if (elapsed(r) >= r->resume_at)
         set_paused(r, false, 0);
     else if (elapsed(r) >= r->flush_at)
@@ -338,6 +340,13 @@ static void terminate_child(recording *r)
         child->wait_status = 0;
 }
 
+static void stop_listening(tine_collection *collection)
+{
+    if (collection->listener >= 0)
+        close(collection->listener);
+    collection->listener = -1;
+}
+
 static void conclude(recording *r)
 {
     tine_collection *collection = r->collection;
@@ -350,11 +359,10 @@ static void conclude(recording *r)
     collection->backend->close(TINE_TAKE(collection->sampler));
     tine_restraints_look(&r->restraints, r->job, &r->following);
     tine_ompt_record(collection->ompt, r->job);
-    if (collection->listener >= 0)
-        close(collection->listener);
-    collection->listener = -1;
+    if (r->outcome != PERIOD_OVER)
+        stop_listening(collection);
 
-    if (child->pid && r->outcome != LEFT_RUNNING)
+    if (child->pid && r->outcome != LEFT_RUNNING && r->outcome != PERIOD_OVER)
         tine_terminal_close(&child->terminal);
     bool has_exited = child->pid && r->outcome == TARGET_ENDED;
     if (has_exited)
@@ -396,7 +404,10 @@ tine_error *tine_collection_run(tine_collection *collection)
     conclude(&r);
     TINE_RELEASE(&r.following);
     tine_restraints_release(&r.restraints);
-    tine_signals_lend(&collection->signals, true);
+    collection->goes_on = r.outcome == PERIOD_OVER && !r.failure;
+    collection->awaits_resume = r.resume_at != UINT64_MAX;
+    if (!collection->goes_on)
+        tine_signals_lend(&collection->signals, true);
     if (r.outcome == CANCELLED && !r.failure)
         return tine_error_new(TINE_CANCELLED, "the collection was cancelled");
     if (!r.failure)
@@ -418,6 +429,7 @@ int tine_collection_finish(tine_collection *collection)
     if (!collection->waits_for_child)
         return status_of_detaching(collection);
     recording r = {.collection = collection, .job = &collection->job};
+    stop_listening(collection);
     tine_signals_lend(&collection->signals, false);
     while (!tine_child_has_exited(child) && r.outcome == GOING_ON) {
         wait_until(&r, elapsed(&r) + TINE_SECOND);

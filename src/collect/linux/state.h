@@ -27,6 +27,9 @@ struct tine_collection {
     int exit_fd;  // Readable once the one process has ended; -1 where the kernel has no such thing.
     int commander; // The connection of whoever ended the collection; -1 if nobody did.
 
+    bool goes_on, awaits_resume; // As its period left it.
+    uint64_t earlier_cpu;        // Ours, in the periods before.
+
     tine_accounts accounts;
     tine_cpu_time last_reading, counted; // `counted` leaves out pauses.
     uint32_t flags;                      // For the totals.

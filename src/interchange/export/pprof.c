@@ -113,6 +113,7 @@ static void write_head(writer *w)
                          tine_export_event(w->job, i)->unit);
     write_value_type(w, PROFILE_PERIOD_TYPE, type_name(w, 0), tine_export_event(w->job, 0)->unit);
     put_number(&w->out, PROFILE_PERIOD, tine_export_event(w->job, 0)->period);
+    put_number(&w->out, PROFILE_TIME, w->job->result->trace->wall_start);
     put_number(&w->out, PROFILE_DURATION, w->job->result->trace->totals.elapsed);
     put_text(w, &w->out, PROFILE_DEFAULT_TYPE, type_name(w, 0));
     TINE_AUTO_FREE char *title = tine_export_title(w->job);
@@ -233,6 +234,8 @@ static void write_sample(writer *w, const tine_bucket *bucket, size_t column)
     put_label(w, &message, "pid", "", process->pid);
     put_label(w, &message, "thread", thread->name, 0);
     put_label(w, &message, "tid", "", thread->tid);
+    TINE_EACH (label, &w->job->request->labels)
+        put_label(w, &message, label->name, label->value, 0);
     put_bytes(&w->out, PROFILE_SAMPLE, &message);
 }
 
