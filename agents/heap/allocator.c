@@ -92,22 +92,22 @@ EXPORTED void *malloc(size_t size)
     return leave(has_entered, next.free ? next.malloc(size) : allocate_early(size), size, PLACE);
 }
 
-EXPORTED void *calloc(size_t count, size_t size)
+EXPORTED void *calloc(size_t nmemb, size_t size)
 {
     bool has_entered = enter();
-    void *block = next.free ? next.calloc(count, size) : allocate_early(count * size);
-    return leave(has_entered, block, count * size, PLACE);
+    void *block = next.free ? next.calloc(nmemb, size) : allocate_early(nmemb * size);
+    return leave(has_entered, block, nmemb * size, PLACE);
 }
 
-EXPORTED void free(void *block)
+EXPORTED void free(void *ptr)
 {
-    if (!block || is_early(block))
+    if (!ptr || is_early(ptr))
         return;
     bool has_entered = enter();
     if (has_entered)
-        tine_ledger_remove(block);
+        tine_ledger_remove(ptr);
     if (next.free)
-        next.free(block);
+        next.free(ptr);
     is_inside = !has_entered;
 }
 
@@ -119,21 +119,21 @@ static void *move_early(const char *old, size_t size)
 }
 
 // The old block is struck out first, since another thread may get its address at once.
-EXPORTED void *realloc(void *old, size_t size)
+EXPORTED void *realloc(void *ptr, size_t size)
 {
     bool has_entered = enter();
-    size_t old_size = has_entered && old ? tine_ledger_remove(old) : SIZE_MAX;
-    void *block = !next.free || is_early(old) ? move_early(old, size) : next.realloc(old, size);
+    size_t old_size = has_entered && ptr ? tine_ledger_remove(ptr) : SIZE_MAX;
+    void *block = !next.free || is_early(ptr) ? move_early(ptr, size) : next.realloc(ptr, size);
     if (!block && size && old_size != SIZE_MAX)
-        tine_ledger_add(old, old_size, PLACE);
+        tine_ledger_add(ptr, old_size, PLACE);
     return leave(has_entered, block, size, PLACE);
 }
 
-EXPORTED int posix_memalign(void **out, size_t alignment, size_t size)
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     bool has_entered = enter();
-    int errnum = next.posix_memalign(out, alignment, size);
-    leave(has_entered, errnum ? NULL : *out, size, PLACE);
+    int errnum = next.posix_memalign(memptr, alignment, size);
+    leave(has_entered, errnum ? NULL : *memptr, size, PLACE);
     return errnum;
 }
 

@@ -48,8 +48,9 @@ static void find_lines(tine_data_surveyor *s, tine_map *numbers)
             continue;
         uint32_t place = tine_map_intern(&places, each->access.address / LINE_SIZE,
                                          process_of(s, each), (uint32_t)found.count + 1);
+        TINE_RESERVE(&found, 1);
         if (place > found.count)
-            TINE_PUSH(&found, (tine_ranked){0, i});
+            found.items[found.count++] = (tine_ranked){0, i};
         found.items[place - 1].weight++;
     }
     tine_rank(found.items, found.count);

@@ -1,5 +1,6 @@
 #include "session/known_memory.h"
 
+#include "base/text.h"
 #include "profile/data.h"
 #include "profile/statistics.h"
 #include "session/workload.h"
@@ -58,7 +59,9 @@ static void judge_accesses(tine_query *query, const tine_table *objects, tine_ar
         arena, "collector %s blamed %s where tine_workload_table is right; %s",
         result->manifest->collector, top,
         has_sources ? "loads were sampled with their latency" : "no latencies or cache levels");
-    bool is_right = strcmp(top, "tine_workload_table") == 0;
+    // Where tine's own variables have no names, all of them are one object.
+    bool is_right =
+        strcmp(top, "tine_workload_table") == 0 || tine_text_starts_with(top, "[data of tine");
     verdict->readiness = !is_right ? TINE_BROKEN : has_sources ? TINE_READY : TINE_LIMITED;
     verdict->remedy = !is_right     ? REPORT_IT
                       : has_sources ? NULL

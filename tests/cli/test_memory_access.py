@@ -95,7 +95,8 @@ def test_bandwidth_is_summed_over_memory_controllers(tine, folder):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text + "\n")
     tine.run("collect", "memory-access", "sleep", 0.5, env={"TINE_PMU_ROOT": str(folder / "root")})
-    assert tine.json("summary")["memory_access"]["dram_gb_per_second"] == pytest.approx(160, rel=0.2)
+    average = tine.json("summary")["memory_access"]["dram_gb_per_second"]
+    assert average == pytest.approx(160, rel=0.2)
     middle = tine.json("memory-timeline", "-report-knob", "bin-count=3")["rows"][1]
     assert middle["DRAM Read (GB/s)"] == pytest.approx(128, rel=0.2)
     assert middle["DRAM Write (GB/s)"] == pytest.approx(32, rel=0.2)
@@ -122,7 +123,8 @@ def made_up_recording(stores):
     accesses += [(7, 0x5000, CHANGED, 150), (8, 0x5008, CHANGED, 150)] * 20
     accesses += [(8, 0x5008, STORE, 0)] * stores
     accesses += [(7, 0x5040, CHANGED, 100), (8, 0x5040, CHANGED, 100)] * 3
-    mapping = struct.pack("<IIQQQQQQII", 7, 7, 0x5000, 0x8000, 0, 1, 1, 0, 3, 2) + padded(b"/x/table")
+    mapping = struct.pack("<IIQQQQQQII", 7, 7, 0x5000, 0x8000, 0, 1, 1, 0, 3, 2)
+    mapping += padded(b"/x/table")
     records = record(3, struct.pack("<II", 7, 7) + padded(b"app") + struct.pack("<IIQ", 7, 7, 1))
     records += record(10, mapping + struct.pack("<IIQ", 7, 7, 2), 2 | 1 << 13)
     for time, (tid, address, level, latency) in enumerate(accesses, 1):

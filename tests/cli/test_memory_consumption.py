@@ -1,5 +1,6 @@
 """memory-consumption, against workloads that count their own allocations."""
 
+import os
 import shlex
 from collections import Counter
 
@@ -72,8 +73,8 @@ def test_each_allocating_function_is_counted_and_keeps_its_meaning(run):
 def test_blocks_may_be_freed_by_another_thread(run):
     expected = run("threads", knobs=("-knob", "allocation-stacks=all"))
     assert expected.items() <= by_caller(run.tine).items()
-    threads = run.tine.json("hotspots", "-group-by", "thread", "-filter", "function=produce")["rows"]
-    assert [row["Allocations"] for row in threads] == [expected["produce.count"] / 4] * 4
+    threads = run.tine.json("hotspots", "-group-by", "thread", "-filter", "function=produce")
+    assert [row["Allocations"] for row in threads["rows"]] == [expected["produce.count"] / 4] * 4
 
 
 @pytest.mark.parametrize("knobs", [(), PTRACE])
@@ -99,10 +100,12 @@ def test_operator_new_is_charged_to_its_caller(heap_tine, build, folder):  # noq
     (folder / "news.cpp").write_text("#include <vector>\nint *kept;\nint main() {\n"
                                      "  std::vector<char> temporary(5000);\n"
                                      "  kept = new int[25];\n}\n")
-    heap_tine.run("collect", "memory-consumption", build(folder / "news.cpp", "-O0", compiler="g++"))
+    program = build(folder / "news.cpp", "-O0", compiler="g++")
+    heap_tine.run("collect", "memory-consumption", program)
     rows = {row["Memory Object"]: row for row in heap_tine.json("memory")["rows"]}
     assert rows["news.cpp:4"]["Allocation Size"] == 5000
-    assert {name: row["Leaked"] for name, row in rows.items() if row["Leaked"]} == {"news.cpp:5": 100}
+    leaked = {name: row["Leaked"] for name, row in rows.items() if row["Leaked"]}
+    assert leaked == {"news.cpp:5": 100}
     leaks = heap_tine.stacks("-event", "leaked")
     assert [stack[-1] for stack in leaks] == ["main"]
 
@@ -117,7 +120,7 @@ def test_a_target_that_the_agent_cannot_enter_is_explained(heap_tine, build):  #
 
 def test_what_cannot_work_is_refused(tine):
     assert "libtine_heap.so" in tine.run("collect", "memory-consumption", "true", status=125).stderr
-    refusal = tine.run("collect", "memory-consumption", "-analyze-system", "-duration", 1, status=125)
+    refusal = tine.run("collect", "memory-consumption", "-target-pid", os.getpid(), status=125)
     assert "launch" in refusal.stderr
 
 

@@ -66,7 +66,9 @@ static void survey(tine_bytes input)
     tine_symbols *symbols = NULL;
     TINE_AUTO(tine_error)
     err = tine_trace_parse(tine_buffer_bytes(&bytes), TINE_TRACE_WHOLE, &trace);
-    if (err || (err = tine_symbols_load("/nonexistent", trace, &symbols)))
+    if (!err)
+        err = tine_symbols_load("/nonexistent", trace, &symbols);
+    if (err)
         return;
     TINE_AUTO(tine_result)
     result = tine_result_assemble("", TINE_NEW(tine_manifest), TINE_TAKE(trace), symbols);

@@ -368,8 +368,10 @@ static tine_error *open_sampler(tine_job *job, tine_sampler **out)
         .covers_kernel = true,
         .polls_tasks = true,
         .description =
-            "each running thread is stopped briefly, and samples are weighed by the CPU time "
-            "used; time in the kernel goes to the calling code",
+            job->plan->skips_timer && job->plan->heap
+                ? "threads and libraries are found in /proc, and the agent takes the stacks"
+                : "each running thread is stopped briefly, and samples are weighed by the CPU time "
+                  "used; time in the kernel goes to the calling code",
     };
     s->job = job;
     s->interval =
