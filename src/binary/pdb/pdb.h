@@ -75,6 +75,16 @@ void tine_pdb_publics(tine_pdb *pdb, tine_pe_symbols *to);
 // The piece of one object file that holds `rva`.
 bool tine_pdb_contribution(tine_pdb *pdb, uint32_t rva, tine_pe_range *out);
 
+typedef struct {
+    uint32_t rva, size; // The size is 0 if unknown.
+    const char *name;
+    bool is_mangled;
+} tine_pdb_variable;
+typedef TINE_VEC(tine_pdb_variable) tine_pdb_variables;
+
+// Appends the global and static variables, and every public symbol. One may come several times.
+void tine_pdb_list_variables(tine_pdb *pdb, tine_pdb_variables *to);
+
 // How a stretch of x86 code uses the stack. Sizes are in bytes.
 typedef struct {
     uint32_t start, locals, parameters, saved_registers, prologue;

@@ -11,6 +11,8 @@
 // The kinds of symbol record that are read, by Microsoft's names for them.
 enum {
     S_THUNK32 = 0x1102,
+    S_LDATA32 = 0x110c,
+    S_GDATA32 = 0x110d,
     S_PUB32 = 0x110e,
     S_LPROC32 = 0x110f,
     S_GPROC32 = 0x1110,
@@ -164,6 +166,8 @@ tine_pdb_place tine_pdb_unit_definition(const tine_pdb_unit *unit, uint32_t inli
 void tine_pdb_add_inlined(tine_pdb *pdb, tine_pdb_unit *unit, tine_pdb_piece *piece, uint32_t rva);
 void tine_pdb_inlining_free(tine_pdb_inlining *inlining);
 
+// In bytes; 0 if unknown.
+uint32_t tine_pdb_type_size(tine_pdb *pdb, uint32_t type);
 // Appends the qualified name of the function with that id, and gives its type.
 uint32_t tine_pdb_put_id(tine_pdb *pdb, uint32_t id, tine_buffer *to);
 // Names a function. `type` gives its parameters, unless it is 0.

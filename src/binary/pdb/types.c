@@ -7,6 +7,8 @@ enum {
     FIRST_RECORD = 0x1000, // Lower numbers are built in.
     STEP_LIMIT = 512,      // Types in one list of parameters.
     TEXT_LIMIT = 4096,
+    ALIAS_LIMIT = 4, // Types that stand for another, in a row.
+    POINTER_64 = 6,  // The upper byte of a built-in type.
 };
 
 enum {
@@ -49,39 +51,74 @@ static tine_pdb_record find_record(tine_pdb *pdb, uint32_t stream, uint32_t numb
     return tine_pdb_next_record(&c, &record) ? record : (tine_pdb_record){.body = {.failed = true}};
 }
 
-static void skip_number(tine_cursor *c)
+static uint64_t read_number(tine_cursor *c)
 {
     static const uint8_t sizes[] = {1, 2, 2, 4, 4, 4, 8, 10, 16, 8, 8};
     uint16_t leaf = tine_cursor_le16(c);
-    if (leaf >= 0x8000 && leaf - 0x8000u < TINE_COUNT(sizes))
-        tine_cursor_take(c, sizes[leaf - 0x8000]);
+    if (leaf < 0x8000 || leaf - 0x8000u >= TINE_COUNT(sizes))
+        return leaf;
+    tine_cursor bytes = tine_cursor_slice(c, sizes[leaf - 0x8000]);
+    return tine_cursor_le(&bytes, TINE_MIN(bytes.size, 8));
+}
+
+// Moves to the size, which the name follows. False unless it is a class or a union.
+static bool skip_to_size(tine_pdb_record *record)
+{
+    switch (record->kind) {
+    case LF_CLASS:
+    case LF_STRUCTURE:
+    case LF_INTERFACE:
+    case LF_UNION:
+        return tine_cursor_take(&record->body, record->kind == LF_UNION ? 8 : 16);
+    case LF_CLASS2:
+    case LF_STRUCTURE2:
+        tine_cursor_take(&record->body, 16);
+        read_number(&record->body);
+        return true;
+    default:
+        return false;
+    }
 }
 
 // Empty unless it is a class, a union or an enumeration.
 static const char *tag_of(tine_pdb_record record)
 {
-    tine_cursor *c = &record.body;
-    switch (record.kind) {
-    case LF_CLASS:
-    case LF_STRUCTURE:
-    case LF_INTERFACE:
-    case LF_UNION:
-        tine_cursor_take(c, record.kind == LF_UNION ? 8 : 16);
-        skip_number(c);
-        break;
-    case LF_CLASS2:
-    case LF_STRUCTURE2:
-        tine_cursor_take(c, 16);
-        skip_number(c);
-        skip_number(c);
-        break;
-    case LF_ENUM:
-        tine_cursor_take(c, 12);
-        break;
-    default:
+    if (record.kind == LF_ENUM)
+        tine_cursor_take(&record.body, 12);
+    else if (skip_to_size(&record))
+        read_number(&record.body);
+    else
         return "";
+    return tine_cursor_text(&record.body);
+}
+
+static uint32_t built_in_size(uint32_t type)
+{
+    // clang-format off
+    static const uint8_t sizes[0x80] = {
+        [0x08] = 4, [0x10] = 1, 2, 4, 8, 16, [0x20] = 1, 2, 4, 8, 16, [0x30] = 1, 2, 4, 8,
+        [0x40] = 4, 8, [0x68] = 1, 1, [0x70] = 1, 2, 2, 2, 4, 4, 8, 8, 16, 16, 2, 4, 1};
+    // clang-format on
+    if (type >> 8)
+        return type >> 8 == POINTER_64 ? 8 : 4;
+    return type < TINE_COUNT(sizes) ? sizes[type] : 0;
+}
+
+uint32_t tine_pdb_type_size(tine_pdb *pdb, uint32_t type)
+{
+    for (size_t i = 0; type >= FIRST_RECORD && i < ALIAS_LIMIT; i++) {
+        tine_pdb_record record = find_record(pdb, TYPES_STREAM, type);
+        tine_cursor *c = &record.body;
+        if (record.kind == LF_POINTER)
+            return (uint32_t)(tine_cursor_le64(c) >> 45 & 0x3f);
+        if (record.kind == LF_ARRAY ? tine_cursor_take(c, 8) != NULL : skip_to_size(&record))
+            return (uint32_t)read_number(c);
+        if (record.kind != LF_MODIFIER && record.kind != LF_ENUM)
+            return 0;
+        tine_cursor_take(c, record.kind == LF_ENUM ? 4 : 0);
+        type = tine_cursor_le32(c);
     }
-    return tine_cursor_text(c);
+    return type < FIRST_RECORD ? built_in_size(type) : 0;
 }
 
 static const char *built_in(uint32_t type)

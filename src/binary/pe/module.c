@@ -9,6 +9,8 @@ static void free_module(tine_binary *base)
     TINE_RELEASE(&m->labels);
     TINE_RELEASE(&m->exports);
     TINE_RELEASE(&m->imports);
+    TINE_RELEASE(&m->variables);
+    TINE_RELEASE(&m->variable_ranges);
     TINE_RELEASE(&m->functions);
     TINE_RELEASE(&m->chain);
     tine_map_release(&m->import_at);
@@ -101,6 +103,7 @@ tine_binary *tine_pe_module_open(tine_finder *finder, const tine_binary_request 
         .bytes = bytes_at,
         .bounds = tine_pe_module_bounds,
         .lookup = tine_pe_module_lookup,
+        .variable = tine_pe_module_variable,
         .fingerprint = fingerprint_of,
         .survey = tine_pe_module_probe,
         .add_slots = add_slots,

@@ -98,22 +98,33 @@ static const char *coff_name(tine_pe_module *m, const uint8_t *field)
     return tine_cursor_text(&c);
 }
 
+bool tine_pe_next_coff_symbol(tine_pe_module *m, tine_cursor *c, tine_coff_symbol *out)
+{
+    const tine_pe_sections *sections = &m->files.pe->sections;
+    while (tine_cursor_left(c) >= COFF_SYMBOL_SIZE) {
+        const uint8_t *field = tine_cursor_take(c, 8);
+        uint32_t offset = tine_cursor_le32(c), index = tine_cursor_le16(c) - 1u;
+        bool is_function = tine_cursor_le16(c) == COFF_FUNCTION;
+        bool is_external = tine_cursor_u8(c) == COFF_EXTERNAL;
+        tine_cursor_take(c, (size_t)tine_cursor_u8(c) * COFF_SYMBOL_SIZE);
+        if (index < sections->count) {
+            *out = (tine_coff_symbol){sections->items[index].rva + offset, coff_name(m, field),
+                                      sections->items[index].is_code, is_function, is_external};
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_coff_symbols(tine_pe_module *m)
 {
-    const tine_pe *pe = m->files.pe;
-    for (tine_cursor c = tine_cursor_over(pe->symbols); tine_cursor_left(&c) >= COFF_SYMBOL_SIZE;) {
-        const uint8_t *field = tine_cursor_take(&c, 8);
-        uint32_t offset = tine_cursor_le32(&c), index = tine_cursor_le16(&c) - 1u;
-        bool is_function = tine_cursor_le16(&c) == COFF_FUNCTION;
-        bool is_external = tine_cursor_u8(&c) == COFF_EXTERNAL;
-        tine_cursor_take(&c, (size_t)tine_cursor_u8(&c) * COFF_SYMBOL_SIZE);
-        if (index >= pe->sections.count || !pe->sections.items[index].is_code ||
-            !(is_function || is_external))
+    tine_cursor c = tine_cursor_over(m->files.pe->symbols);
+    for (tine_coff_symbol symbol; tine_pe_next_coff_symbol(m, &c, &symbol);) {
+        if (!symbol.is_code || !(symbol.is_function || symbol.is_external))
             continue;
         m->has_all_labels = true;
-        add_label(m, pe->sections.items[index].rva + offset,
-                  is_function ? RANK_FUNCTION : RANK_LABEL,
-                  tine_pe_undecorated(m, coff_name(m, field), true));
+        add_label(m, symbol.rva, symbol.is_function ? RANK_FUNCTION : RANK_LABEL,
+                  tine_pe_undecorated(m, symbol.name, true));
     }
 }
 
