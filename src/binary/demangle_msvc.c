@@ -297,8 +297,11 @@ static type read_pointer(parser *p, const char *sign, const char *own)
         char code = next(p);
         if (code >= 'Q')
             owner = text(p, "%s::", read_class(p));
+        // A pointer that is pointed to states its qualifiers again.
+        bool is_pointer = *p->at >= 'P' && *p->at <= 'S';
         target = read_type(p);
-        target.left = text(p, "%s%s", target.left, qualifiers((unsigned)(code - 'A')));
+        if (!is_pointer)
+            target.left = text(p, "%s%s", target.left, qualifiers((unsigned)(code - 'A')));
     }
     const char *open = target.needs_brackets ? "(" : "", *close = *open ? ")" : "";
     return (type){text(p, "%s %s%s%s%s", target.left, open, owner, sign, own),

@@ -66,18 +66,12 @@ static tine_advice advise_on_system_module(const tine_module_row *row)
     }
 }
 
-static const char *pdb_name(const tine_module *module)
-{
-    tine_pe_identity identity;
-    const char *name =
-        tine_pe_identity_load(module, &identity) ? tine_text_base_name(identity.pdb_path) : "";
-    return *name ? name : "its PDB";
-}
-
 tine_advice tine_advise_on_pe(const tine_module_row *row, tine_arena *arena)
 {
     enum tine_name_status status = row->about->status;
-    const char *pdb = pdb_name(row->module);
+    tine_pe_identity identity = {.pdb_path = ""};
+    tine_pe_identity_load(row->module, &identity);
+    const char *pdb = *identity.pdb_path ? tine_text_base_name(identity.pdb_path) : "its PDB";
     // A server has nothing to add to a PDB that was found, unless that one was stripped.
     if (status != TINE_NAMES_COMPLETE && status != TINE_NAMES_NO_LINES &&
         status != TINE_NAMES_FASTLINK && server_remedy(row))
@@ -94,6 +88,8 @@ tine_advice tine_advise_on_pe(const tine_module_row *row, tine_arena *arena)
     case TINE_NAMES_STRIPPED:
         return (tine_advice){"For names and lines, " WITH_DEBUG_INFO, TINE_THEN_REBUILD};
     case TINE_NAMES_MISSING:
+        if (!tine_pe_identity_has_pdb(&identity))
+            return (tine_advice){0};
         return (tine_advice){
             tine_arena_format(arena, "Give a folder that holds the file or %s with -search-dir",
                               pdb),

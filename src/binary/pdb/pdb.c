@@ -75,7 +75,8 @@ static void read_units(tine_pdb *pdb, tine_bytes list)
         tine_cursor_take(&c, 16);
         unit.name = tine_cursor_text(&c);
         tine_cursor_text(&c);
-        pdb->is_damaged |= c.failed;
+        pdb->is_damaged |=
+            c.failed || (unit.stream != UINT32_MAX && unit.stream >= pdb->msf.streams.count);
         tine_cursor_take(&c, -c.pos & 3);
         // Were a stream shared, it would be indexed once for each unit.
         uint32_t fresh = (uint32_t)pdb->units.count + 1;

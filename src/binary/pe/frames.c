@@ -60,6 +60,9 @@ typedef struct {
 // NULL if there are too many.
 static variable *find_variable(machine *m, const char *name, size_t size)
 {
+    // Some of Microsoft's compilers give a register's number.
+    if (size == 3 && (memcmp(name, "$20", size) == 0 || memcmp(name, "$22", size) == 0))
+        return find_variable(m, name[2] == '0' ? "$ebx" : "$ebp", 4);
     for (size_t i = 0; i < m->count; i++)
         if (m->variables[i].size == size && memcmp(m->variables[i].name, name, size) == 0)
             return &m->variables[i];
