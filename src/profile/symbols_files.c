@@ -86,20 +86,33 @@ tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id id
     return NULL;
 }
 
+static tine_source_print known_source(const tine_result_files *files, tine_module_id module,
+                                      const char *file)
+{
+    TINE_EACH (source, &files->symbols->modules.items[module.index].sources)
+        if (strcmp(source->file, file) == 0)
+            return *source;
+    return (tine_source_print){.path = file};
+}
+
+bool tine_result_files_can_check(const tine_result_files *files, tine_module_id module,
+                                 const char *file)
+{
+    return files->trace->modules.items[module.index].modified ||
+           known_source(files, module, file).fingerprint.kind;
+}
+
 tine_source tine_result_files_source(tine_result_files *files, tine_module_id module,
                                      const char *file)
 {
-    const tine_source_print *known = &(tine_source_print){.path = file};
-    TINE_EACH (source, &files->symbols->modules.items[module.index].sources)
-        if (strcmp(source->file, file) == 0)
-            known = source;
-    tine_fingerprint fingerprint = known->fingerprint;
+    tine_source_print known = known_source(files, module, file);
+    tine_fingerprint fingerprint = known.fingerprint;
     uint64_t built = files->trace->modules.items[module.index].modified;
     if (files->is_confined)
         return tine_source_find_confined(files->source_finder, file, built, fingerprint);
     tine_source found = tine_source_find(files->source_finder, file, built, fingerprint);
     if (found.state == TINE_SOURCE_CURRENT)
         return found;
-    tine_source earlier = {tine_source_judge(known->path, built, fingerprint), known->path};
+    tine_source earlier = {tine_source_judge(known.path, built, fingerprint), known.path};
     return earlier.state > found.state ? earlier : found;
 }

@@ -29,5 +29,8 @@ tine_error *tine_result_files_binary(tine_result_files *files, tine_module_id id
 // Finds `file`, as a location in `module` names it. The path is borrowed from `file` or `files`.
 tine_source tine_result_files_source(tine_result_files *files, tine_module_id module,
                                      const char *file);
+// Whether a checksum or the time of the build can tell that the file has changed.
+bool tine_result_files_can_check(const tine_result_files *files, tine_module_id module,
+                                 const char *file);
 
 #endif

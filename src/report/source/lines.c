@@ -68,8 +68,8 @@ static void load_file(const tine_subject *subject, uint32_t last, source_file *f
         tine_result_files_source(subject->files, subject->function->module, file->name);
     file->local_path = found.path;
     // Nothing says when the source of generated code was compiled.
-    const tine_trace *trace = subject->job->result->trace;
-    if (found.path && !trace->modules.items[subject->function->module.index].modified) {
+    if (found.path &&
+        !tine_result_files_can_check(subject->files, subject->function->module, file->name)) {
         file->state = "unchecked";
     } else {
         file->state = states[found.state][0];
