@@ -195,7 +195,7 @@ static tine_error *read_dirs(tine_exchange *x, const char *name, tine_choices *t
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *dir = json_string_value(json_array_get(list, i));
         if (dir && *dir)
-            TINE_PUSH(to, tine_path_is_absolute(dir)
+            TINE_PUSH(to, tine_path_is_absolute(dir) || tine_finder_is_symbol_path(dir)
                               ? dir
                               : tine_arena_format(&x->arena, "%s/%s", x->server->folder, dir));
     }

@@ -42,9 +42,13 @@ static tine_error *serve(const tine_cli *cli, tine_server *server)
 
 static tine_error *run(tine_cli *cli)
 {
+    tine_finalize_options given = tine_cli_finalize_options(cli);
+    tine_search_dirs search = {
+        {given.search_dirs.items, .count = given.search_dirs.count},
+        {given.source_search_dirs.items, .count = given.source_search_dirs.count}};
     tine_server_options settings = {
         .path = cli->operands.count ? cli->operands.items[0] : ".",
-        .search = {tine_cli_list(cli, "search-dir"), tine_cli_list(cli, "source-search-dir")},
+        .search = search,
         .target_options = tine_target_options,
         .split_words = tine_option_file_parse,
     };
