@@ -12,13 +12,18 @@ static uint32_t small(void)
     return (uint32_t)number();
 }
 
-static const char *text(void)
+static tine_bytes bytes(void)
 {
     char *word = strtok(NULL, " \n"), *to = word;
     for (const char *at = word + 1; *at; at += 2)
         *to++ = (char)strtol((char[]){at[0], at[1], '\0'}, NULL, 16);
     *to = '\0';
-    return word;
+    return (tine_bytes){(const uint8_t *)word, (size_t)(to - word)};
+}
+
+static const char *text(void)
+{
+    return (const char *)bytes().data;
 }
 
 // Each field is a statement of its own, since C does not order the parts of an initializer.
@@ -29,8 +34,17 @@ static void write_module(tine_writer *writer)
     tine_module module = {0};
     READ(module, kind, small);
     READ(module, path, text);
-    const char *build = text();
-    module.build_id = (tine_bytes){(const uint8_t *)build, strlen(build)};
+    READ(module, build_id, bytes);
+    tine_writer_module(writer, &module);
+}
+
+static void write_binary(tine_writer *writer)
+{
+    tine_module module = {.kind = TINE_MODULE_FILE};
+    READ(module, arch, small);
+    READ(module, path, text);
+    READ(module, build_id, bytes);
+    READ(module, image, bytes);
     tine_writer_module(writer, &module);
 }
 
@@ -153,6 +167,7 @@ int main(int argc, char **argv)
         ['m'] = write_module, ['f'] = write_frame,   ['t'] = write_thread, ['p'] = write_process,
         ['e'] = write_event,  ['s'] = write_samples, ['c'] = write_cpu,    ['l'] = write_loss,
         ['k'] = write_mark,   ['n'] = write_note,    ['z'] = write_totals, ['w'] = flush,
+        ['b'] = write_binary,
     };
     TINE_AUTO(tine_writer) writer = NULL;
     if (argc != 2 || tine_writer_create(argv[1], &writer))
