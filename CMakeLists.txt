@@ -23,6 +23,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes
 if(NOT CMAKE_CROSSCOMPILING AND NOT TINE_FUZZ)
   add_subdirectory(samples)
   add_subdirectory(agents)
+elseif(WIN32)
+  add_subdirectory(agents/channel)
+  add_subdirectory(agents/api)
 endif()
 
 if(TINE_SANITIZE)

@@ -16,8 +16,7 @@ set_target_properties(tine_api PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/agents
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-install(TARGETS tine_api EXPORT tine LIBRARY DESTINATION lib ARCHIVE DESTINATION lib
-                                     RUNTIME DESTINATION bin)
+install(TARGETS tine_api EXPORT tine DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 if(WIN32)
   target_link_options(tine_api PRIVATE -static)

@@ -1,6 +1,7 @@
 #include "profile/tasks.h"
 
 #include "base/os/clock.h"
+#include "profile/ranks.h"
 #include "trace/tracks.h"
 
 enum {
@@ -33,6 +34,9 @@ typedef struct {
     TINE_VEC(uint16_t) depths; // Of each path.
     uint32_t *own_values;      // Of each slice that is a task or a frame.
     staircase tasks, frames;
+    // For each thread and process, the first with its number: a collector that hears of one from
+    // the program before it sees it describes it twice.
+    uint32_t *thread_owners, *process_owners;
 } finder;
 
 static int in_order(const void *left, const void *right)
@@ -43,6 +47,29 @@ static int in_order(const void *left, const void *right)
     return a->start != b->start ? TINE_ORDER(a->start, b->start) : TINE_ORDER(b->end, a->end);
 }
 
+// An exec keeps both numbers, but what the old program left open is not the new one's.
+static void find_owners(finder *f)
+{
+    const tine_trace *trace = f->trace;
+    f->thread_owners = tine_alloc(trace->threads.count, sizeof *f->thread_owners);
+    f->process_owners = tine_alloc(trace->processes.count, sizeof *f->process_owners);
+    TINE_AUTO_MAP processes = {0};
+    TINE_AUTO_MAP threads = {0};
+    for (uint32_t id = 1; id < trace->threads.count; id++) {
+        const tine_thread *thread = &trace->threads.items[id];
+        const tine_job_rank *rank = tine_rank_of_thread(trace, (tine_thread_id){id});
+        const tine_process *process = &trace->processes.items[thread->process.index];
+        uint32_t *owner = &f->process_owners[thread->process.index];
+        bool is_exec = process->parent.index &&
+                       trace->processes.items[process->parent.index].pid == process->pid;
+        if (!*owner && thread->process.index)
+            *owner = is_exec ? thread->process.index
+                             : tine_map_intern(&processes, process->pid, rank ? rank->number : 0,
+                                               thread->process.index);
+        f->thread_owners[id] = tine_map_intern(&threads, thread->tid, *owner, id);
+    }
+}
+
 static void list_claims(const finder *f, bool of_frames, claim_list *to)
 {
     for (uint32_t i = 0; i < f->tracks->slices.count; i++) {
@@ -51,7 +78,9 @@ static void list_claims(const finder *f, bool of_frames, claim_list *to)
         bool is_task = track->kind == TINE_TRACK_TASKS || track->kind == TINE_TRACK_OVERLAPPED;
         if (of_frames ? track->kind == TINE_TRACK_FRAMES : is_task)
             TINE_PUSH(to, (claim){slice->start, slice->end,
-                                  of_frames ? track->process.index : slice->thread.index, i});
+                                  of_frames ? f->process_owners[track->process.index]
+                                            : f->thread_owners[slice->thread.index],
+                                  i});
     }
     size_t sorted = 1;
     while (sorted < to->count && in_order(&to->items[sorted - 1], &to->items[sorted]) <= 0)
@@ -127,8 +156,10 @@ static uint32_t value_of(const finder *f, enum tine_tag_kind kind, tine_thread_i
                          uint64_t time)
 {
     return kind == TINE_TAG_TASK
-               ? value_at(&f->tasks, thread.index, time)
-               : value_at(&f->frames, f->trace->threads.items[thread.index].process.index, time);
+               ? value_at(&f->tasks, f->thread_owners[thread.index], time)
+               : value_at(&f->frames,
+                          f->process_owners[f->trace->threads.items[thread.index].process.index],
+                          time);
 }
 
 static void add_tags(const finder *f, enum tine_tag_kind kind, tine_tags *to)
@@ -170,6 +201,7 @@ void tine_task_places_find(const tine_trace *trace, tine_tags *tags, tine_task_p
     finder f = {trace, tine_trace_tracks(trace), .places = out};
     if (!f.tracks->slices.count)
         return;
+    find_owners(&f);
     TINE_EXTEND(&out->paths, 1);
     TINE_EXTEND(&f.depths, 1);
     f.own_values = tine_alloc(f.tracks->slices.count, sizeof *f.own_values);
@@ -184,7 +216,8 @@ void tine_task_places_find(const tine_trace *trace, tine_tags *tags, tine_task_p
     tine_map_release(&f.labels);
     tine_map_release(&f.paths);
     void *const arrays[] = {f.depths.items,      f.own_values,         f.tasks.steps.items,
-                            f.tasks.first_steps, f.frames.steps.items, f.frames.first_steps};
+                            f.tasks.first_steps, f.frames.steps.items, f.frames.first_steps,
+                            f.thread_owners,     f.process_owners};
     for (size_t i = 0; i < TINE_COUNT(arrays); i++)
         free(arrays[i]);
 }

@@ -69,6 +69,14 @@ static unsigned unfinished_flags(const tine_slice_groups *groups)
     return TINE_COLUMN_UNMEASURED;
 }
 
+static unsigned domain_flags(const tine_slice_groups *groups)
+{
+    TINE_EACH (group, groups)
+        if (group->domain.index)
+            return SPARE;
+    return TINE_COLUMN_UNMEASURED;
+}
+
 static void fill_tasks(const tine_report_job *job, size_t most, tine_sheet *sheet)
 {
     const tine_result *result = job->result;
@@ -79,7 +87,8 @@ static void fill_tasks(const tine_report_job *job, size_t most, tine_sheet *shee
             {"Unfinished", unfinished_flags(&groups)}, {"Average Task Time", FINE},
             {weight_title(result, ":Total", sheet), 0},
             {weight_title(result, ":Self", sheet), detail}, {"Median", FINE | detail},
-            {"99th Percentile", FINE | detail}, {"Longest", FINE | detail}, {"Task Domain", SPARE});
+            {"99th Percentile", FINE | detail}, {"Longest", FINE | detail},
+            {"Task Domain", domain_flags(&groups)});
     TINE_EACH (group, &groups)
         if (sheet->row_count < most)
             tine_sheet_row(
@@ -122,10 +131,9 @@ static bool is_for_people(const tine_report_job *job)
     return job->request->format == TINE_FORMAT_TEXT || job->request->format == TINE_FORMAT_HTML;
 }
 
-static void add_histogram_columns(const tine_report_job *job, unsigned domain_flags,
-                                  tine_sheet *sheet)
+static void add_histogram_columns(const tine_report_job *job, unsigned flags, tine_sheet *sheet)
 {
-    COLUMNS(sheet, {"Frame Domain", domain_flags}, {"At Least", TINE_COLUMN_KEY | FINE},
+    COLUMNS(sheet, {"Frame Domain", flags}, {"At Least", TINE_COLUMN_KEY | FINE},
             {"Under", TINE_COLUMN_KEY | FINE}, {"Frame Count", 0}, {"% of Frames", 0});
     if (is_for_people(job))
         tine_sheet_column(sheet, "", SPARE);
@@ -175,7 +183,7 @@ static void fill_counters(const tine_report_job *job, size_t most, tine_sheet *s
     TINE_AUTO_SLICE_GROUPS groups;
     tine_query_slice_groups(job->query, TINE_TRACKS_OF(TINE_TRACK_COUNTER), &groups);
     COLUMNS(sheet, {"Counter", TINE_COLUMN_KEY}, {"Changes", 0}, {"Least", 0}, {"Most", 0},
-            {"Last", 0}, {"Domain", SPARE});
+            {"Last", 0}, {"Domain", domain_flags(&groups)});
     TINE_EACH (group, &groups)
         if (sheet->row_count < most)
             tine_sheet_row(

@@ -2,6 +2,8 @@
 
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -20,8 +22,10 @@ def output(*command, **options):
 @pytest.fixture(scope="session")
 def prefix(stage, sanitized_program):
     """It is moved after the installation, as a user may move it."""
-    output("cmake", "--install", ROOT / "build/sanitize/agents", "--prefix", stage / "unmoved")
-    home = (stage / "unmoved").rename(stage / "prefix")
+    top = Path(tempfile.mkdtemp(dir=stage))
+    top.chmod(0o755)
+    output("cmake", "--install", ROOT / "build/sanitize/agents", "--prefix", top / "unmoved")
+    home = (top / "unmoved").rename(top / "prefix")
     (home / "bin").mkdir()
     shutil.copy(sanitized_program, home / "bin")
     return home

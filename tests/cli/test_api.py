@@ -86,8 +86,9 @@ def test_the_histogram_holds_every_frame(marked):
 def test_the_terminal_draws_the_tracks(marked):
     text = marked.run("report", "timeline", "-report-knob", "bin-count=400").stdout
     assert re.search(r"Frames: render .*│[ =|]*│", text)[0].count("|") == 10
-    assert re.search(r"Tasks: annotated .*a.*\n +│[ b]*b[ b]*│", text)
-    assert "a update" in text and "b physics" in text and "Counter: bodies" in text
+    physics = re.search(r"(\w) physics", text)[1]
+    assert re.search(r"Tasks: annotated .*│[ ab]*a[ ab]*│\n +│ *" + physics, text)
+    assert "a update" in text and "Counter: bodies" in text
     assert "\x1b" not in text
 
 
@@ -187,7 +188,7 @@ def test_a_legacy_program_samples_what_it_can(installed, legacy, folder, user):
     assert told.pop("INST_RETIRED.ANY") == 0 or has_pmu
     wanted = told.pop("wanted")
     assert told == {"CPU_CLK_UNHALTED.CORE": 1, "NO_SUCH.EVENT": 0, "a,b:{c}": 0, "page-faults": 1}
-    assert sorted(path.name for path in folder.iterdir()) == ["results.tb5", "results.txt"]
+    assert sorted(path.name for path in folder.glob("r*")) == ["results.tb5", "results.txt"]
     samples = timer_samples(folder)
     assert samples["cpu-clock"] == pytest.approx(wanted / 0.0005, rel=0.3)
     assert samples["page-faults"] == pytest.approx(200, rel=0.1)

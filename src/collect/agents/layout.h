@@ -11,6 +11,9 @@
 #define TINE_CHANNEL_VARIABLE "TINE_COLLECTOR"
 // A program may bring a library of another release. Change this with any byte's meaning.
 #define TINE_CHANNEL_NAME "tine-channel-1"
+// On Windows, with the collector's pid.
+#define TINE_CHANNEL_SECTION "Local\\" TINE_CHANNEL_NAME "-%u"
+#define TINE_CHANNEL_BELL TINE_CHANNEL_SECTION "-bell"
 
 enum {
     TINE_CHANNEL_DESCRIPTOR = 121, // In the collector, on Linux.

@@ -3,7 +3,12 @@
 #define TINE_COLLECT_AGENTS_LISTENER_H
 
 #include "collect/agents/layout.h"
+
+#ifdef _WIN32
+#include "collect/windows/backend.h"
+#else
 #include "collect/linux/backend.h"
+#endif
 
 typedef struct {
     uint64_t time; // As the trace counts it. Pauses drop nothing here: see the job's schedule.

@@ -112,10 +112,7 @@ static void flush(recording *r)
             r->job, text,
             "raise it with -data-limit MB (0 for none), or use a longer sampling-interval");
     }
-    bool has_enough = tine_sample_limit_is_reached(r->job->plan, r->job->writer);
-    if (has_enough) // The accounts went on after the last sample.
-        r->collection->flags &= ~(uint32_t)TINE_TOTALS_HAS_CPU;
-    if (is_full || has_enough || r->failure)
+    if (is_full || r->failure || tine_sample_limit_is_reached(r->job->plan, r->job->writer))
         r->outcome = LEFT_RUNNING;
 }
 
@@ -367,6 +364,8 @@ static void conclude(recording *r)
     bool has_exited = child->pid && r->outcome == TARGET_ENDED;
     if (has_exited)
         reap(r);
+    if (tine_sample_limit_explain(r->job->plan, r->job->writer))
+        collection->flags &= ~(uint32_t)TINE_TOTALS_HAS_CPU;
     tine_totals totals = totals_at(r, end);
     totals.ending = !has_exited                       ? TINE_ENDING_STOPPED
                     : WIFSIGNALED(child->wait_status) ? TINE_ENDING_SIGNALED

@@ -15,8 +15,11 @@ tine_error *tine_collection_create(const tine_plan *plan, tine_progress *progres
     TINE_AUTO(tine_collection) collection = TINE_NEW(tine_collection);
     collection->job = (tine_job){plan, progress, .schedule = TINE_SCHEDULE_INIT};
     tine_error *err = tine_target_resolve(plan, &collection->job.target);
-    if (err)
+    if (err || (err = tine_channel_offer(plan, progress)))
         return err;
+    if ((err = tine_channel_create(&collection->job, &collection->channel)) && plan->needs_channel)
+        return err;
+    tine_error_free(err);
     if (plan->heap && plan->heap != TINE_HEAP_OBJECTS)
         return tine_error_remedy(
             tine_error_new(TINE_UNSUPPORTED,
@@ -35,8 +38,10 @@ void tine_collection_free(tine_collection *collection)
 {
     if (!collection)
         return;
+    tine_channel_stop(collection->channel, 0);
     if (collection->sampler)
         collection->backend->close(collection->sampler, 0);
+    tine_channel_free(collection->channel);
     tine_control_free(collection->control);
     tine_handle_close(&collection->commander);
     tine_target_release(&collection->job.target);
@@ -52,10 +57,8 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->control);
     TINE_AUTO(tine_error) unguarded = tine_guard_start(&job->guard);
-    if (job->plan->start_paused || job->plan->resume_after) {
+    if (job->plan->start_paused || job->plan->resume_after)
         tine_schedule_switch(&job->schedule, 0);
-        tine_writer_mark(writer, &(tine_mark){.kind = TINE_MARK_PAUSE});
-    }
     tine_error *err =
         tine_backend_choose(job, &collection->backend, &collection->sampler, &collection->reason);
     if (err)
@@ -94,7 +97,9 @@ tine_error *tine_collection_start(tine_collection *collection)
     if (err)
         return err;
     job->origin = tine_clock_now();
-    if (!(err = collection->backend->start(collection->sampler))) {
+    if (!(err = collection->backend->start(collection->sampler)) &&
+        !(err =
+              tine_channel_start(collection->channel, collection->backend, collection->sampler))) {
         tine_collection_take_stock(collection, true);
         tine_interrupts_take();
     }

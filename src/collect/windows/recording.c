@@ -1,5 +1,7 @@
 // Runs a collection: flushes the trace, keeps the totals, and answers Ctrl-C and commands.
 #include "base/os/windows/console.h"
+#include "collect/agents/system.h"
+#include "collect/limit.h"
 #include "collect/windows/interrupts.h"
 #include "collect/windows/launch.h"
 #include "collect/windows/state.h"
@@ -16,7 +18,7 @@ enum outcome {
     STOPPED,
     DETACHED,
     CANCELLED,
-    OUT_OF_ROOM
+    LEFT_RUNNING // By a limit, or at its own wish. We still wait for one that we launched.
 };
 
 typedef struct {
@@ -24,7 +26,7 @@ typedef struct {
     tine_job *job;
     enum outcome outcome;
     tine_error *failure;
-    bool is_paused, covers_kernel;
+    bool is_paused, covers_kernel, lacks_accounts;
     uint64_t resume_at, flush_at, flushed_bytes;
     uint64_t last_press;
     unsigned presses;
@@ -54,13 +56,15 @@ static tine_totals totals_at(recording *r, uint64_t time)
                          r->collection->counted.user,
                          r->collection->counted.system,
                          tine_clock_own_cpu(),
-                         .flags = TINE_TOTALS_HAS_CPU | TINE_TOTALS_HAS_COLLECTOR |
+                         .flags = (r->lacks_accounts ? 0 : TINE_TOTALS_HAS_CPU) |
+                                  TINE_TOTALS_HAS_COLLECTOR |
                                   (r->covers_kernel ? TINE_TOTALS_KERNEL_SAMPLED : 0)};
 }
 
 static void flush(recording *r)
 {
     const tine_job *job = r->job;
+    tine_schedule_mark(&r->job->schedule, UINT64_MAX, job->writer);
     tine_totals totals = totals_at(r, tine_job_now(job));
     tine_writer_totals(job->writer, &totals);
     r->failure = tine_writer_flush(job->writer);
@@ -72,8 +76,8 @@ static void flush(recording *r)
         tine_job_note(
             job, "the data limit ended the collection; the target was left running",
             "raise it with -data-limit MB (0 for none), or use a longer sampling-interval");
-    if (is_full || r->failure)
-        r->outcome = OUT_OF_ROOM;
+    if (is_full || r->failure || tine_sample_limit_is_reached(job->plan, job->writer))
+        r->outcome = LEFT_RUNNING;
 }
 
 static void set_paused(recording *r, bool is_paused)
@@ -83,9 +87,29 @@ static void set_paused(recording *r, bool is_paused)
         return;
     tine_collection_take_stock(r->collection, r->is_paused);
     r->is_paused = is_paused;
-    tine_mark mark = {tine_job_now(r->job), is_paused ? TINE_MARK_PAUSE : TINE_MARK_RESUME, NULL};
-    tine_schedule_switch(&r->job->schedule, mark.time);
-    tine_writer_mark(r->job->writer, &mark);
+    tine_schedule_set(&r->job->schedule, tine_job_now(r->job), is_paused);
+    tine_schedule_mark(&r->job->schedule, UINT64_MAX, r->job->writer);
+}
+
+// The program waits for each, since the back ends must hear of a pause.
+static void follow_orders(recording *r)
+{
+    tine_orders *orders = tine_channel_orders(r->collection->channel);
+    if (!orders)
+        return;
+    tine_shared_silence();
+    enum tine_order order = tine_orders_next(orders, &(uint64_t){0});
+    if (order == TINE_ORDER_DETACH) {
+        r->outcome = LEFT_RUNNING; // The program goes on once the channel closes.
+    } else if (order != TINE_ORDER_NONE) {
+        set_paused(r, order == TINE_ORDER_PAUSE);
+        tine_orders_acknowledge(orders, false);
+        tine_shared_ring(); // There may be more.
+    }
+    if (tine_orders_are_many(orders) && !r->lacks_accounts) {
+        r->lacks_accounts = true;
+        tine_orders_note_many(r->job->writer);
+    }
 }
 
 static void obey(recording *r, const tine_control_request *request)
@@ -141,12 +165,14 @@ static void count_press(recording *r)
 // Sleeps until `deadline`, or until something may have happened.
 static void wait_until(recording *r, uint64_t deadline)
 {
-    HANDLE watched[3] = {tine_interrupts_event()};
+    HANDLE watched[4] = {tine_interrupts_event()};
     DWORD count = 1;
     if (r->job->target.process)
         watched[count++] = r->job->target.process;
     if (r->collection->control)
         watched[count++] = tine_control_event(r->collection->control);
+    if (r->collection->channel && r->collection->sampler)
+        watched[count++] = (HANDLE)tine_shared_alarm();
     uint64_t span = growth(tine_job_now(r->job), deadline) + TINE_MILLISECOND - 1;
     if (WaitForMultipleObjects(count, watched, FALSE, (DWORD)(span / TINE_MILLISECOND)) ==
         WAIT_OBJECT_0)
@@ -180,6 +206,8 @@ static void take_a_turn(recording *r)
         tend(r);
     else if (r->collection->control && tine_control_accept(r->collection->control, &request))
         obey(r, &request);
+    if (r->outcome == GOING_ON)
+        follow_orders(r);
 }
 
 static DWORD exit_code(const tine_target *target)
@@ -195,9 +223,11 @@ static void conclude(recording *r)
     const tine_target *target = &r->job->target;
     tine_collection_take_stock(collection, r->is_paused);
     uint64_t end = tine_job_now(r->job);
+    tine_channel_stop(collection->channel, end);
     collection->backend->close(TINE_TAKE(collection->sampler), end);
     tine_control_free(TINE_TAKE(collection->control));
 
+    r->lacks_accounts |= tine_sample_limit_explain(r->job->plan, r->job->writer);
     tine_totals totals = totals_at(r, end);
     totals.ending = r->outcome == TARGET_ENDED ? TINE_ENDING_EXITED : TINE_ENDING_STOPPED;
     totals.status = r->outcome == TARGET_ENDED ? exit_code(target) : 0;
@@ -225,7 +255,7 @@ tine_error *tine_collection_run(tine_collection *collection)
         take_a_turn(&r);
     conclude(&r);
     tine_interrupts_give_back();
-    if (r.outcome != OUT_OF_ROOM)
+    if (r.outcome != LEFT_RUNNING)
         tine_console_borrow();
     if (r.failure)
         return tine_error_remedy(

@@ -2,6 +2,7 @@
 #ifndef TINE_COLLECT_WINDOWS_STATE_H
 #define TINE_COLLECT_WINDOWS_STATE_H
 
+#include "collect/agents/channel.h"
 #include "collect/collection.h"
 #include "collect/windows/backend.h"
 #include "collect/windows/control.h"
@@ -12,6 +13,7 @@ struct tine_collection {
     tine_sampler *sampler; // NULL once recording has ended.
     char *reason;
 
+    tine_channel *channel; // NULL if it could not be made.
     tine_control *control; // NULL if it cannot listen.
     HANDLE commander;      // The connection of whoever ended the collection.
     bool waits_for_child;

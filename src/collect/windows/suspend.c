@@ -1,4 +1,7 @@
 // The collector that needs no privilege: a thread of ours looks at each of the target's in turn.
+#include "collect/windows/suspend.h"
+
+#include "collect/agents/system.h"
 #include "collect/windows/snapshot.h"
 
 #include <pthread.h>
@@ -141,7 +144,7 @@ static bool sight(suspender *s, tine_watched *thread, tine_sighting *to)
                               TINE_SEEN_BLOCKED,
                               thread->last.quality,
                               thread->last.stack,
-                              thread->last.object};
+                              .object = thread->last.object};
         return true;
     }
     if (activity == TINE_ACTIVITY_READY && !used)
@@ -352,6 +355,31 @@ static void tend(tine_sampler *sampler, tine_cpu_time *used)
     if (!(s->cycle > 0) || !s->job->target.family)
         *used = tine_roster_cpu(&s->roster, s->cycle > 0);
     pthread_mutex_unlock(&s->lock);
+}
+
+static tine_thread_id look_up(const tine_roster *roster, uint32_t pid, uint32_t tid,
+                              tine_process_id *process)
+{
+    TINE_EACH (thread, &roster->threads) {
+        if (thread->member->pid == pid)
+            *process = thread->member->id;
+        if (thread->member->pid == pid && thread->tid == tid)
+            return thread->ledger.thread;
+    }
+    return (tine_thread_id){0};
+}
+
+tine_thread_id tine_suspend_find_thread(tine_sampler *sampler, uint32_t pid, uint32_t tid,
+                                        tine_process_id *process)
+{
+    suspender *s = (suspender *)sampler;
+    bool is_alive = tine_shared_is_alive(pid, tid);
+    pthread_mutex_lock(&s->lock);
+    if (is_alive && !look_up(&s->roster, pid, tid, process).index)
+        tine_roster_refresh(&s->roster);
+    tine_thread_id id = look_up(&s->roster, pid, tid, process);
+    pthread_mutex_unlock(&s->lock);
+    return id;
 }
 
 const tine_backend tine_backend_suspend = {"suspend", open_sampler, start, tend, close_sampler};
