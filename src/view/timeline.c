@@ -9,6 +9,7 @@
 
 enum {
     SAMPLES_LISTED = 2000,
+    MARKS_LISTED = 2000,
     WAKEUPS_LISTED = 2000
 };
 
@@ -225,15 +226,30 @@ static void put_overall(timeline *t)
     tine_json_close(printer, ']');
 }
 
-// All of them, since a pause that began before the window may cover it.
+// A program may pause itself too often for all to be drawn.
+static bool is_too_fine(const timeline *t, size_t pause)
+{
+    size_t count = t->trace->marks.count, next = pause + 1;
+    const tine_mark *marks = t->trace->marks.items;
+    while (next < count && marks[next].kind == TINE_MARK_USER)
+        next++;
+    uint64_t end = next < count ? marks[next].time : t->bins.end;
+    return count > MARKS_LISTED && (end < t->bins.begin || marks[pause].time > t->bins.end ||
+                                    end - marks[pause].time < t->bins.bin_width);
+}
+
+// Not only those in the window, since a pause that began before it may cover it.
 static void put_marks(const timeline *t)
 {
     static const char *const kinds[] = {"mark", "pause", "resume"};
     tine_printer *printer = &t->job->printer;
     tine_json_member(printer, "marks");
     tine_json_open(printer, '[');
+    bool skips_pause = false;
     TINE_EACH (mark, &t->trace->marks) {
-        if (mark->kind >= TINE_COUNT(kinds))
+        if (mark->kind == TINE_MARK_PAUSE)
+            skips_pause = is_too_fine(t, (size_t)(mark - t->trace->marks.items));
+        if (mark->kind >= TINE_COUNT(kinds) || (skips_pause && mark->kind != TINE_MARK_USER))
             continue;
         tine_json_open(printer, '{');
         tine_json_pair(printer, "time", TINE_SECONDS(mark->time));
