@@ -316,7 +316,8 @@ void tine_findings_of_result(const tine_result *result, const tine_quality *qual
 {
     size_t before = to->list.count;
     find_waiting(result, to);
-    find_kernel(result, quality, to);
+    if (!tine_result_is_of(result, TINE_SNAPSHOT)) // It has no stacks, and advice of its own.
+        find_kernel(result, quality, to);
     bool is_explained = to->list.count > before || was_mostly_waiting(result);
     tine_findings_of_no_samples(result, to);
     find_ending(result, to);

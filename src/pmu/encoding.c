@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <strings.h>
 
 tine_error *tine_pmu_absence(void)
 {
@@ -242,10 +243,23 @@ tine_error *tine_pmu_encode(tine_pmu_machine *machine, const char *name, const c
                                                   : explain_unknown(machine, name);
 }
 
+bool tine_pmu_lacks(tine_pmu_machine *machine, const tine_encoding *encoding)
+{
+    enum {
+        LISTED_CODES = 0x403f
+    };
+    const tine_pmu_unit *unit = encoding->unit;
+    tine_encoding scratch = *encoding;
+    return unit && tine_pmu_family_event(unit->family, encoding->name) &&
+           !(encoding->config[0] & ~(uint64_t)LISTED_CODES) &&
+           tine_pmu_unit_file(machine, unit, "events", "cpu_cycles") &&
+           !sysfs_terms(machine, encoding->name, &scratch);
+}
+
 static void add_name(tine_choices *to, const char *name)
 {
     TINE_EACH (known, to)
-        if (strcmp(*known, name) == 0)
+        if (strcasecmp(*known, name) == 0)
             return;
     TINE_PUSH(to, name);
 }

@@ -25,6 +25,9 @@ typedef TINE_VEC(tine_encoding) tine_encodings;
 tine_error *tine_pmu_encode(tine_pmu_machine *machine, const char *name, const char *terms,
                             tine_encodings *to);
 
+// An Arm PMU opens any code, and counts 0 for one that it lacks. Sysfs lists those that it has.
+bool tine_pmu_lacks(tine_pmu_machine *machine, const tine_encoding *encoding);
+
 // Appends every name that the above knows without the help of libpfm4, but for tracepoints. They
 // belong to `machine`.
 void tine_pmu_names(tine_pmu_machine *machine, tine_choices *to);

@@ -17,7 +17,6 @@ const tine_pmu_family tine_family_generic = {
                                        {"cpi", "cycles / instructions"},
                                        {"ipc", "instructions / cycles"},
                                        {"frequency", "cycles / cpu_seconds / 1e9"},
-                                       {"gflops", "flops / elapsed_seconds / 1e9"},
                                        {0}},
 };
 

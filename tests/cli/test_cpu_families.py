@@ -234,6 +234,10 @@ def test_samples_give_the_tree_by_function_and_allow_for_multiplexing(sapphire, 
                         "Back-End Bound:Memory Bound": "memory_bound",
                         "Back-End Bound:Memory Bound:DRAM Bound": "dram_bound"}.items():
         assert float(row[title]) == pytest.approx(100 * sapphire.metric(f"tma_{name}"), rel=0.15)
+    for key in ("source-line", "address"):
+        rows = sapphire.tine.rows("hotspots", "-source-object", "function=large", "-group-by", key,
+                                  "-inline-mode", "off", "-sort-desc", "CPU Time")
+        assert float(rows[0]["CPI Rate"]) == pytest.approx(1 / 1.13, rel=0.5)
     summary = sapphire.tine.json("summary")
     assert summary["microarchitecture"]["least_time_counted_percent"] == pytest.approx(80, abs=1)
     assert summary["pipeline_by_function"][0]["Bottleneck"] == "DRAM Bound"
@@ -278,6 +282,23 @@ def test_names_and_options_reach_the_kernel_as_written(sapphire, work):
     said = sapphire.run("collect", "runsa", "-knob", "event-config=MEM_LOAD_RETIRED.L3_MIS", "--",
                         "true", status=125).stderr
     assert "MEM_LOAD_RETIRED.L3_MISS" in said
+
+
+def test_an_uncore_is_summed_over_its_boxes_and_scaled(sapphire):
+    if os.geteuid():
+        pytest.skip("an uncore's counters need root")
+    for box in (0, 1):
+        sapphire.add_pmu(f"uncore_imc_{box}", 20 + box, {"event": "0-7", "umask": "8-15"},
+                         {"cas_count_read": "event=0x05,umask=0xcf", "cas_count_read.unit": "MiB",
+                          "cas_count_read.scale": 64 / 2**20, "../cpumask": sapphire.cpus[0]})
+        sapphire.offer(20 + box, 0xcf05, 0.01)
+    sapphire.run("collect", "runsa", "-knob", "event-config=uncore_imc/cas_count_read/", "--",
+                 "sleep", 1)
+    summary = sapphire.tine.json("summary")
+    [row] = summary["events"]
+    each_second = 2 * 0.01 * GHZ * 1e9 * 64 / 2**20
+    assert row["Count"] == pytest.approx(each_second * summary["elapsed_time"], rel=0.2)
+    assert "MiB" in row["Note"]
 
 
 def test_libpfm4_supplies_the_rest_of_the_vendors_names(sapphire, work):

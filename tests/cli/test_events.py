@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness import NOBODY
+from test_ranks import finish, slurm
 
 FAULTS = "Hardware Event Count:page-faults"
 
@@ -70,6 +71,17 @@ def test_a_running_process_is_counted_from_the_attach_on(tine, counted):
     found = by_function(tine, FAULTS)
     assert found["three"] >= 300
     assert found["three"] == pytest.approx(3 * found["one"], rel=0.05, abs=330)
+
+
+def test_the_whole_system_and_the_ranks_of_a_job_add_up(tine, counted):
+    tasks = [tine.start("collect", "runsa", "-knob", "event-config=faults:nostack", "-r", "job",
+                        "--", counted, "faults", 500, env=slurm(rank, 2)) for rank in range(2)]
+    assert finish(tasks)[0] == [0, 0]
+    [row] = tine.json("summary", "-r", "job")["events"]
+    assert 4000 <= row["Count"] == row["Samples"] < 4400
+    if os.geteuid() == 0:
+        runsa(tine, "faults:nostack", "-analyze-system", "--", counted, "faults", 500)
+        assert by_function(tine, "Hardware Event Count:faults")["three"] >= 1500
 
 
 def test_a_tracepoint_is_sampled_by_root_and_explained_to_others(tine, counted):

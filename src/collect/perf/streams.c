@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define USE_ROOT "run tine as root, or: sudo sysctl kernel.perf_event_paranoid="
+#define NOT_COUNTED "this machine's PMU does not count it"
 #define SEE_LIST "for those that work here, such as cpu-clock and page-faults, run: tine events"
 
 int tine_perf_open(const struct perf_event_attr *attr, int tid, int cpu, int leader)
@@ -69,6 +70,8 @@ static tine_error *describe(tine_pmu_machine *machine, const tine_stream_setting
         return tine_error_remedy(
             tine_error_new(TINE_DENIED, "it happens in the kernel, which this user may not watch"),
             USE_ROOT "1");
+    if (tine_pmu_lacks(machine, encoding))
+        return tine_error_remedy(tine_error_new(TINE_UNSUPPORTED, NOT_COUNTED), SEE_LIST);
     if (encoding->generic && encoding->generic->is_in_kernel && request->is_user_only)
         return tine_error_new(TINE_USAGE, "it happens in the kernel, so :u would count nothing");
     tine_error *err =
@@ -145,10 +148,9 @@ static tine_error *explain(const tine_stream *stream, int errnum, bool is_member
         return tine_error_remedy(tine_error_new(TINE_DENIED, "its PMU cannot leave out the kernel"),
                                  USE_ROOT "1");
     bool is_absent = errnum == ENOENT || errnum == EOPNOTSUPP || errnum == EINVAL;
-    return tine_error_remedy(
-        is_absent ? tine_error_new(TINE_UNSUPPORTED, "this machine's PMU does not count it")
-                  : tine_error_os(errnum, "the kernel refuses it"),
-        SEE_LIST);
+    return tine_error_remedy(is_absent ? tine_error_new(TINE_UNSUPPORTED, NOT_COUNTED)
+                                       : tine_error_os(errnum, "the kernel refuses it"),
+                             SEE_LIST);
 }
 
 static bool can_share_group(const tine_streams *streams, const tine_stream *a, const tine_stream *b)

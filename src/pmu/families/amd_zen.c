@@ -45,6 +45,7 @@ static const tine_pmu_family common = {
             {"l1_misses", "1000 * ls_dmnd_fills_from_sys.all / instructions"},
             {"l2_misses", "l1_misses - 1000 * ls_dmnd_fills_from_sys.local_l2 / instructions"},
             {"llc_misses", "1000 * ls_dmnd_fills_from_sys.dram_io_all / instructions"},
+            {"gflops", "flops / elapsed_seconds / 1e9"},
             {"flops", "fp_ret_sse_avx_ops.all"},
             {"packed_work", "fp_ops_retired_by_width.packed_uops_retired"},
             {"vectorization",

@@ -65,6 +65,7 @@ const tine_pmu_family tine_family_neoverse_v2 = {
             // tine's own split, by the stalls during which a load was missing the last cache.
             {"memory_bound", "backend_bound * share(STALL_BACKEND_MEM, STALL_BACKEND)"},
             {"core_bound", "backend_bound - memory_bound"},
+            {"gflops", "flops / elapsed_seconds / 1e9"},
             {"flops", "FP_FIXED_OPS_SPEC + FP_SCALE_OPS_SPEC"},
             {0},
         },

@@ -37,6 +37,7 @@ static const tine_pmu_family common = {
             {"machine_clears", "max(bad_speculation - branch_mispredicts, 0)"},
             {"core_bound", "max(backend_bound - memory_bound, 0)"},
             {"store_bound", "EXE_ACTIVITY.BOUND_ON_STORES / cycles"},
+            {"gflops", "flops / elapsed_seconds / 1e9"},
             {"flops", "FP_ARITH_INST_RETIRED.SCALAR + packed_work"},
             {"packed_work", "2 * FP_ARITH_INST_RETIRED.128B_PACKED_DOUBLE"
                             " + 4 * FP_ARITH_INST_RETIRED.4_FLOPS"
