@@ -5,7 +5,10 @@ import { Project, ROOT } from "./project";
 
 test("a leak leads to its stacks, above a graph of the heap", async ({ gui, page }) => {
   const project = new Project();
-  project.tine("collect memory-consumption -r heap", join(ROOT, "build/release/samples/leaky-cache"));
+  project.tine(
+    "collect memory-consumption -r heap",
+    join(ROOT, "build/release/samples/leaky-cache"),
+  );
   try {
     await gui.open("result=heap", project);
     // 100,000 answers of 500 bytes, less the 256 at most that the cache still held.
