@@ -29,6 +29,9 @@ tine_error *tine_backend_choose(tine_job *job, const tine_backend **backend, tin
         if (job->plan->wants_hardware && *backend == &tine_backend_suspend)
             tine_job_note(job, "sampling-mode=hw: the suspend sampler runs on a timer",
                           "leave out -knob collector");
+        if (job->plan->finds_data && *backend == &tine_backend_etw)
+            tine_job_note(job, "ETW's samples have no registers, so they name no memory objects",
+                          "profile one program, and leave out -knob collector");
         *reason = tine_copy((*sampler)->description);
         return NULL;
     }

@@ -205,7 +205,7 @@ export interface Lane {
   name: string;
   process: string | null;
   filter: string;
-  cpu_time: number;
+  cpu_time: number | null;
   running: number[];
   spinning: number[] | null;
   on_cpu: number[] | null;

@@ -55,7 +55,7 @@ function LaneLabel({ lane, top }: { lane: Lane; top: number }): ReactElement {
       <span className="muted">{tid}</span>
       <Spacer />
       <span className="figure" title="Its CPU time, whatever the range">
-        {seconds(lane.cpu_time)}
+        {lane.cpu_time !== null && seconds(lane.cpu_time)}
       </span>
     </button>
   );
