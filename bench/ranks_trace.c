@@ -29,7 +29,8 @@ static tine_error *write_rank(const char *folder, uint32_t rank, uint32_t count,
                                .modified = file.modified});
     tine_stack_id stacks[STACKS] = {0};
     for (uint32_t i = 1; i < STACKS; i++) {
-        tine_frame frame = {file.size / 32 + 512 * (uint64_t)scatter(i, FRAMES), module};
+        tine_frame frame = {file.size / 32 + 512 * (uint64_t)scatter(i, FRAMES), module,
+                            TINE_FRAME_EXACT};
         stacks[i] = tine_writer_callee(writer, stacks[i / 2], tine_writer_frame(writer, frame));
     }
     tine_process_id process = tine_writer_process(writer, &(tine_process){rank + 1, .name = "app"});
@@ -57,7 +58,7 @@ int main(int argc, char **argv)
     for (uint32_t rank = 0; rank < ranks; rank++) {
         TINE_AUTO_FREE char *dir = NULL;
         TINE_AUTO_FREE char *folder = tine_ranks_folder(argv[1], rank);
-        if (tine_ranks_join(argv[1], "", &(tine_rank_seat){rank, ranks}, &dir) ||
+        if (tine_ranks_join(argv[1], "", &(tine_rank_seat){rank, .count = ranks}, &dir) ||
             write_rank(folder, rank, (uint32_t)strtoul(argv[3], NULL, 10), argv[4]))
             return 1;
     }

@@ -118,9 +118,11 @@ bool tine_ranks_leave(const char *dir, const tine_rank_seat *seat)
     TINE_AUTO_FREE char *own = tine_format("%s/%" PRIu32, ended, seat->number);
     TINE_AUTO_FREE char *merging = tine_path_join(dir, MERGING);
     TINE_AUTO_TEXT_LIST names = {0};
-    TINE_AUTO(tine_error) err = NULL;
-    return !(err = tine_folder_create(own)) && !(err = tine_folder_list(ended, &names)) &&
-           names.count == seat->count && !(err = tine_folder_create(merging));
+    TINE_AUTO(tine_error) err = tine_folder_create(own);
+    if (err || (err = tine_folder_list(ended, &names)) || names.count != seat->count)
+        return false;
+    err = tine_folder_create(merging);
+    return !err;
 }
 
 static int by_number(const void *left, const void *right)
