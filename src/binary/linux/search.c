@@ -215,7 +215,8 @@ static bool is_same_file(const tine_search *search, const char *path)
     tine_file_info info = tine_file_examine(path);
     const char *archive = tine_finder_settings(search->finder)->archive;
     TINE_AUTO_FREE char *folder = archive ? tine_archive_folder(archive, module) : NULL;
-    bool is_archived = folder && tine_text_starts_with(path, folder) && path[strlen(folder)] == '/';
+    bool is_archived = folder && tine_text_starts_with(path, folder) &&
+                       path[strlen(folder)] == '/' && !strstr(path + strlen(folder), "/../");
     return info.size == module->file_size && (info.modified == module->modified || is_archived);
 }
 
