@@ -1,12 +1,13 @@
 // Looks up each module's frames in its binary, several modules at a time.
 #include "profile/symbols_table.h"
-#include "trace/memory.h"
 
 #include "base/os/file.h"
 #include "base/text.h"
 #include "binary/code/loop_table.h"
 #include "binary/sources.h"
 #include "profile/time_kinds.h"
+#include "trace/memory.h"
+#include "trace/result_dir.h"
 
 #include <pthread.h>
 
@@ -31,6 +32,7 @@ typedef struct {
     tine_name_tables *tables;
     TINE_VEC(job) jobs;
     size_t site_count;
+    bool is_foreign;             // Its binaries could name any file as their source.
     bool has_runtime;            // Some module is a threading runtime.
     size_t next_job, sites_done; // These three are atomic.
     bool is_cancelled;
@@ -94,7 +96,9 @@ static void add_source(resolver *r, tine_name_table *table, tine_binary *binary,
                        uint64_t built)
 {
     tine_source_print source = {file, file, tine_binary_fingerprint(binary, file)};
-    tine_source found = tine_source_find(r->source_finder, file, built, source.fingerprint);
+    // The checksum of a short file gives away its text.
+    tine_source found = (r->is_foreign ? tine_source_find_confined : tine_source_find)(
+        r->source_finder, file, built, source.fingerprint);
     if (found.path)
         source.path = tine_keep_text(&table->strings, found.path);
     if (found.path && !source.fingerprint.kind)
@@ -288,7 +292,8 @@ tine_error *tine_name_tables_resolve(const char *dir, const tine_trace *trace,
                   .options = options,
                   .finder = finder,
                   .source_finder = source_finder,
-                  .tables = tables};
+                  .tables = tables,
+                  .is_foreign = !options->held.count && !tine_result_dir_is_local(dir)};
     plan_jobs(&r, scope);
     run_in_parallel(&r);
     TINE_EACH (work, &r.jobs) {

@@ -45,26 +45,63 @@ static inline void add_span(const tine_bins *t, tine_bin *lane, unsigned field, 
     add_to_bin(&lane[last], field, end - t->begin - last * t->bin_width);
 }
 
-static inline bool is_selected(tine_query *query, size_t sample)
+// A pass over the selected samples that adds to an array. Each thread has an array of its own.
+typedef struct {
+    tine_query *query;
+    const void *context;
+    uint64_t *sums[TINE_PART_LIMIT];
+    bool *keeps_cell; // With filters and an index. Without the index, filters change the query.
+} pass;
+
+__attribute__((always_inline)) static inline bool is_selected(const pass *p, size_t sample)
 {
+    tine_query *query = p->query;
     tine_point point;
-    return query->trace->samples.event[sample] == query->result->main_event.index &&
-           (query->filters ? tine_query_sample(query, sample, &point)
-                           : tine_query_passes_context(query, sample));
+    if (query->trace->samples.event[sample] != query->result->main_event.index)
+        return false;
+    if (query->filters && !p->keeps_cell)
+        return tine_query_sample(query, sample, &point);
+    return (!p->keeps_cell || p->keeps_cell[query->index->cell_of[sample]]) &&
+           tine_query_passes_context(query, sample);
 }
 
-static void add_samples(const binner *b)
+static void run_pass(tine_query *query, void (*add)(void *pass, tine_part part),
+                     const void *context, uint64_t *sums, size_t size)
 {
+    pass p = {query, context, .sums = {sums}};
+    if (query->filters && query->index) {
+        p.keeps_cell = tine_alloc(query->index->cells.count, sizeof *p.keeps_cell);
+        for (size_t i = 0; i < query->index->cells.count; i++)
+            p.keeps_cell[i] = tine_filters_pass_path(query, query->index->cells.items[i].path);
+    }
+    const tine_samples *samples = &query->trace->samples;
+    size_t parts = query->filters && !p.keeps_cell ? 1 : tine_counting_parts(samples, size);
+    for (size_t part = 1; part < parts; part++)
+        p.sums[part] = tine_alloc(size, sizeof *sums);
+    tine_parallel_run(samples->count, parts, add, &p);
+    for (size_t part = 1; part < parts; part++) {
+        for (size_t i = 0; i < size; i++)
+            sums[i] += p.sums[part][i];
+        free(p.sums[part]);
+    }
+    free(p.keeps_cell);
+}
+
+static void add_samples(void *context, tine_part part)
+{
+    const pass *p = context;
+    binner own = *(const binner *)p->context, *b = &own;
+    own.timeline.bins = (tine_bin *)p->sums[part.number];
     const tine_result *result = b->query->result;
     const tine_samples *samples = &result->trace->samples;
     const tine_bins t = b->timeline;
     bool is_time = tine_result_is_cpu_time(result, result->main_event);
     size_t bin = 0; // That of the last sample, which the next is likely to lie in too.
-    for (size_t i = 0; i < samples->count; i++) {
+    for (size_t i = part.first; i < part.end; i++) {
         // What would fall outside the run stays at its edge, so that the bins add up to a table.
         uint64_t end = TINE_MIN(samples->time[i], result->trace->totals.elapsed);
         uint64_t span = is_time ? TINE_MIN(samples->weight[i], end) : 0;
-        if (end < t.begin || end - span > t.end || !is_selected(b->query, i))
+        if (end < t.begin || end - span > t.end || !is_selected(p, i))
             continue;
         tine_bin *lane = lane_for(b, samples->thread[i], samples->cpu[i]);
         unsigned kind = tine_time_kind_of(&result->kinds, samples->stack[i]);
@@ -157,9 +194,10 @@ tine_error *tine_query_bins(tine_query *query, const tine_bins_request *request,
                              .bin_width = (end - request->begin - 1) / request->bin_count + 1,
                              .bin_count = request->bin_count,
                              .lane_count = request->lane_count}};
-    b.timeline.bins =
-        tine_alloc((request->lane_count + 1) * (request->bin_count + 1), sizeof(tine_bin));
-    add_samples(&b);
+    size_t size = (request->lane_count + 1) * (request->bin_count + 1) * TINE_BIN_FIELDS;
+    uint64_t *fields = tine_alloc(size, sizeof *fields);
+    b.timeline.bins = (tine_bin *)fields;
+    run_pass(query, add_samples, &b, fields, size);
     add_intervals(&b);
     add_up(&b.timeline);
     *out = b.timeline;
@@ -171,15 +209,23 @@ void tine_bins_release(tine_bins *timeline)
     free(TINE_TAKE(timeline->bins));
 }
 
-// One above the weight of each thread or CPU, or 0 if nothing of it is selected.
-static void weigh_members(tine_query *query, bool by_cpu, uint64_t *weights)
+static void weigh_samples(void *context, tine_part part)
+{
+    const pass *p = context;
+    const tine_samples samples = p->query->trace->samples;
+    bool by_cpu = *(const bool *)p->context;
+    uint64_t *weights = p->sums[part.number];
+    for (size_t i = part.first; i < part.end; i++)
+        if (is_selected(p, i))
+            weights[by_cpu ? samples.cpu[i] : samples.thread[i].index] +=
+                TINE_MAX(samples.weight[i], (uint64_t)1);
+}
+
+// The weight of each thread or CPU. It is 0 only if nothing of that one is selected.
+static void weigh_members(tine_query *query, bool by_cpu, uint64_t *weights, size_t count)
 {
     const tine_trace *trace = query->trace;
-    for (size_t i = 0; i < trace->samples.count; i++) {
-        uint64_t *own = &weights[by_cpu ? trace->samples.cpu[i] : trace->samples.thread[i].index];
-        if (is_selected(query, i))
-            *own += trace->samples.weight[i] + !*own;
-    }
+    run_pass(query, weigh_samples, &by_cpu, weights, count);
     for (size_t i = 0; i < trace->intervals.count; i++) {
         const tine_thread_interval *interval = &trace->intervals.items[i];
         uint64_t *own = &weights[by_cpu ? interval->cpu : interval->thread.index];
@@ -194,7 +240,7 @@ size_t tine_query_lanes(tine_query *query, const tine_key *key, size_t limit, ti
     bool by_cpu = key->details == TINE_BY_CPU;
     size_t members = by_cpu ? TINE_CPU_UNKNOWN + 1 : query->trace->threads.count;
     TINE_AUTO_FREE uint64_t *weights = tine_alloc(members, sizeof *weights);
-    weigh_members(query, by_cpu, weights);
+    weigh_members(query, by_cpu, weights, members);
     // An idle CPU is worth seeing.
     TINE_EACH (cpu, &query->trace->cpus)
         if (by_cpu && !query->filters)

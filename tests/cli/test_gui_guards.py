@@ -183,6 +183,15 @@ def test_only_a_result_that_was_collected_here_is_trusted(serve, tine, user, fol
     gui = serve(user=user)
     assert source_of(gui, "main")[0] == "current"
     assert source_of(gui, "main", "copy") == ("withheld", None)
+    # Only a checksum tells that a file has changed and kept its time. A copy is given none.
+    shutil.copytree(folder / "r000hs", folder / "bare", ignore=shutil.ignore_patterns("symbols.*"))
+    tine.run("finalize", "-r", "bare")
+    stamp = (folder / "app.c").stat().st_mtime_ns
+    (folder / "app.c").write_text((folder / "app.c").read_text() + "// More.\n")
+    os.utime(folder / "app.c", ns=(stamp, stamp))
+    for result, status in ("r000hs", "changed"), ("bare", "current"):
+        rows = tine.json("hotspots", "-r", result, "-source-object", "function=main")["rows"]
+        assert rows[0]["Source Status"] == status
     tine.as_user(user).run("archive", "-r", "r000hs")
     shutil.copytree(folder / "r000hs", folder / "archived")
     assert "volatile" in source_of(gui, "main", "archived")[1]

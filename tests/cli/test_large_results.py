@@ -30,7 +30,10 @@ def test_threads_change_no_report(made, tine, serve):  # noqa: F811
         on_cpu_1[stack[-1]] += count * weight * (turn % 2)
     result.finish()
     assert milliseconds(tine.rows("hotspots"), "Function") == truth
-    rows = serve().rows("bottom-up", per_cpu="true")
+    gui = serve()
+    lanes = gui.view("timeline", by="cpu", bins=3, filter="function=f7")["lanes"]
+    assert round(sum(lane["cpu_time"] for lane in lanes) * 1000) == truth["f7"] > 0
+    rows = gui.rows("bottom-up", per_cpu="true")
     assert milliseconds(rows, "Function") == truth
     assert milliseconds(rows, "Function", column="CPU Time:cpu_1") == dict(on_cpu_1)
 
