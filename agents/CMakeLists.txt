@@ -7,5 +7,6 @@ install(TARGETS tine_ompt DESTINATION lib/tine)
 
 add_subdirectory(channel)
 add_subdirectory(heap)
+add_subdirectory(opencl)
 add_subdirectory(itt)
 add_subdirectory(api)

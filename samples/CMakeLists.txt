@@ -11,6 +11,13 @@ foreach(sample fresh-buffers wild-branches)
   target_compile_options(${sample} PRIVATE -O2 -g -fomit-frame-pointer)
 endforeach()
 
+find_package(OpenCL)
+if(OpenCL_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(matrix-opencl opencl/matrix.c)
+  target_compile_options(matrix-opencl PRIVATE -O2 -g -fomit-frame-pointer)
+  target_link_libraries(matrix-opencl PRIVATE OpenCL::OpenCL)
+endif()
+
 set(faults contended-lock pinned-threads oversubscription cpu-quota serial-phase)
 find_package(OpenMP)
 if(OpenMP_C_FOUND)

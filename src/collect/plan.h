@@ -52,6 +52,12 @@ enum tine_heap_detail {
     TINE_HEAP_OBJECTS, // Those of `least_object` bytes or more, and it counts none.
 };
 
+enum tine_gpu_detail {
+    TINE_GPU_NONE,
+    TINE_GPU_CALLS,
+    TINE_GPU_SOURCE, // Also the text of kernels, and their lines where those can be sampled.
+};
+
 // A zeroed plan asks for every default. It borrows its text.
 typedef struct {
     enum tine_target_kind target;
@@ -85,6 +91,9 @@ typedef struct {
     bool finds_data; // The address that each sample touched, and what lies there.
     enum tine_heap_detail heap;
     uint64_t least_object;
+
+    enum tine_gpu_detail gpu;
+    bool preloads_opencl; // In place of a layer of the loader.
 
     uint64_t duration;       // Nanoseconds; 0 for no limit.
     uint64_t period;         // Nanoseconds; other than 0, see linux/renewal.h.

@@ -26,6 +26,10 @@
     ROW(critical_path) \
     ROW(memory) \
     ROW(memory_timeline) \
+    ROW(gpu_kernels) \
+    ROW(gpu_transfers) \
+    ROW(gpu_waits) \
+    ROW(gpu_commands) \
     ROW(symbols)
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "base/text.h"
 #include "trace/counters.h"
+#include "trace/gpu.h"
 #include "trace/job.h"
 #include "trace/manifest.h"
 #include "trace/memory.h"
@@ -47,7 +48,7 @@ typedef struct {
     tine_totals totals;
     size_t merged;
     uint64_t samples, records;
-    size_t slices;
+    size_t slices, gpu_calls;
     rank_list absent, damaged, unfinished, crowded;
     bool is_live, has_pauses;
 } merger;
@@ -270,11 +271,14 @@ static void copy_waits(merger *m, source *s)
 static void copy_tracks(merger *m, const source *s)
 {
     const tine_tracks *tracks = tine_trace_tracks(s->trace);
-    size_t copied = tine_tracks_copy(
-        tracks, &(tine_renumbering){s->processes, s->threads, s->stacks, s->offset},
-        TINE_MOST_SLICES - m->slices, m->writer);
-    m->slices += copied;
-    if (copied < tracks->slices.count)
+    const tine_gpu *gpu = tine_trace_gpu(s->trace);
+    tine_renumbering ids = {s->processes, s->threads, s->stacks, s->offset};
+    TINE_AUTO_FREE char *prefix = tine_format("rank %u: ", (unsigned)s->number);
+    size_t slices = tine_tracks_copy(tracks, &ids, TINE_MOST_SLICES - m->slices, m->writer);
+    size_t calls = tine_gpu_copy(gpu, &ids, prefix, TINE_MOST_GPU_CALLS - m->gpu_calls, m->writer);
+    m->slices += slices;
+    m->gpu_calls += calls;
+    if (slices < tracks->slices.count || calls < gpu->calls.count)
         list_rank(&m->crowded, s->number);
 }
 
@@ -436,7 +440,8 @@ static void conclude(merger *m, uint32_t count)
                "put -r on a file system that all hosts share, or copy each host's ranks folder "
                "into this one");
     note_ranks(m, &m->damaged, "have a damaged trace, and lack the samples in that part", NULL);
-    note_ranks(m, &m->crowded, "have tasks or frames past the most that a result can hold",
+    note_ranks(m, &m->crowded,
+               "have tasks, frames or GPU calls past the most that a result can hold",
                "open ranks/NUMBER in this result");
     if (!m->is_live)
         note_ranks(m, &m->unfinished, "did not end properly, and lack their last samples", NULL);

@@ -3,6 +3,7 @@
 #include "trace/columns.h"
 #include "trace/counters.h"
 #include "trace/generated.h"
+#include "trace/gpu.h"
 #include "trace/job.h"
 #include "trace/layout.h"
 #include "trace/lives.h"
@@ -303,6 +304,8 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_ACCESSES] = tine_memory_get_accesses,
     [TINE_BLOCK_AREA] = tine_memory_get_area,
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
+    [TINE_BLOCK_GPU_CALLS] = tine_gpu_get_calls,
+    [TINE_BLOCK_GPU_ENGINE] = tine_gpu_get_engine,
     [TINE_BLOCK_SLICES] = tine_tracks_get_slices,
     [TINE_BLOCK_LOCK_NAME] = tine_tracks_get_lock_name,
 };
@@ -402,6 +405,7 @@ static tine_error *parse(tine_bytes bytes, enum tine_trace_part part, tine_sampl
     tine_trace_date_names(trace);
     tine_trace_arrange_lives(trace);
     tine_tracks_arrange(trace);
+    tine_gpu_arrange(trace);
     *out = TINE_TAKE(trace);
     return NULL;
 }
@@ -477,6 +481,9 @@ void tine_trace_free(tine_trace *trace)
     if (trace->tracks)
         tine_tracks_release(trace->tracks);
     free(trace->tracks);
+    if (trace->gpu)
+        tine_gpu_release(trace->gpu);
+    free(trace->gpu);
     tine_arena_release(&trace->arena);
     free(trace);
 }

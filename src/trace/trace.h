@@ -44,6 +44,7 @@ typedef struct {
     TINE_VEC(tine_given_name) names;
     const uint32_t *frame_names;            // See generated.h. May be NULL.
     struct tine_trace_memory *memory;       // See memory.h. NULL unless the trace was read.
+    struct tine_gpu *gpu;                   // See gpu.h. May be NULL.
     struct tine_tracks *tracks;             // See tracks.h. May be NULL.
     TINE_VEC(struct tine_job_rank) ranks;   // See job.h. Empty unless ranks were merged.
     TINE_VEC(struct tine_counter) counters; // See counters.h, for these two.

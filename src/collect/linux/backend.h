@@ -19,6 +19,7 @@ typedef struct {
     tine_progress *progress;
     tine_target target;
     tine_cpu_list cpus, sampled_cpus;
+    const char *dir; // Of the result.
     tine_writer *writer;
     tine_modules *modules;
     tine_schedule schedule;

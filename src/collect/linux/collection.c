@@ -114,6 +114,7 @@ void tine_collection_free(tine_collection *collection)
 tine_error *tine_collection_open(tine_collection *collection, const char *dir, tine_writer *writer)
 {
     tine_job *job = &collection->job;
+    job->dir = dir;
     job->writer = writer;
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     job->modules = tine_modules_create(writer, NULL);

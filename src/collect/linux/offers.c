@@ -142,13 +142,11 @@ static tine_offer probe_gpu(const tine_restrictions *rules, tine_arena *arena)
     (void)rules;
     glob_t found = {0};
     glob("/dev/{dri/renderD*,nvidia[0-9]*,kfd}", GLOB_BRACE, NULL, &found);
-    tine_offer offer = {"GPU", TINE_UNAVAILABLE, "no device is under /dev; hotspots needs none",
+    tine_offer offer = {"GPU", TINE_UNAVAILABLE,
+                        "no device is under /dev; only the GPU analyses use one",
                         "in a container, pass one in: docker run --device /dev/dri"};
     if (found.gl_pathc && access(found.gl_pathv[0], R_OK | W_OK) == 0)
-        offer = (tine_offer){
-            "GPU", TINE_READY,
-            tine_arena_format(arena, "%s; no analysis uses it in this version", found.gl_pathv[0]),
-            NULL};
+        offer = (tine_offer){"GPU", TINE_READY, tine_arena_copy(arena, found.gl_pathv[0]), NULL};
     else if (found.gl_pathc)
         offer =
             (tine_offer){"GPU", TINE_UNAVAILABLE,

@@ -57,6 +57,9 @@ tine_error *tine_collection_open(tine_collection *collection, const char *dir, t
     tine_writer_limit_memory(writer, MOST_REMEMBERED_STACKS);
     TINE_AUTO(tine_error) deaf = tine_control_listen(dir, &collection->control);
     TINE_AUTO(tine_error) unguarded = tine_guard_start(&job->guard);
+    if (job->plan->gpu)
+        tine_job_note(job, "the OpenCL agent is for Linux, so only the CPU is profiled",
+                      "collect on Linux");
     if (job->plan->start_paused || job->plan->resume_after)
         tine_schedule_switch(&job->schedule, 0);
     tine_error *err =

@@ -1,6 +1,6 @@
 #include "collect/agents/listener.h"
 
-#define KINDS(ROW) ROW(annotations) ROW(heap)
+#define KINDS(ROW) ROW(annotations) ROW(heap) ROW(gpu)
 #define DECLARE(id) extern const tine_agent_kind tine_agent_##id;
 #define ADDRESS(id) &tine_agent_##id,
 KINDS(DECLARE)

@@ -1,0 +1,67 @@
+// What a target asked of compute devices, and how busy a GPU's engines were.
+#ifndef TINE_TRACE_GPU_H
+#define TINE_TRACE_GPU_H
+
+#include "trace/gpu_kinds.h"
+#include "trace/tracks.h"
+
+enum {
+    TINE_MOST_GPU_CALLS = 1 << 24,
+    TINE_MOST_GPU_ENGINES = 1 << 12,
+};
+
+// A command, or a stretch of the host's own time, for which `queued` is `started`. Times are on the
+// host's clock and in order. Unless it was timed, they are all that of the call.
+typedef struct {
+    uint64_t queued, submitted, started, ended;
+    uint64_t bytes, local_memory, private_memory; // TINE_GPU_UNKNOWN where they do not apply.
+    tine_string_id name, device;
+    tine_string_id global, local; // Work sizes, as "64x64". Empty where the runtime chose.
+    tine_thread_id thread;
+    tine_stack_id stack;
+    uint8_t quality; // enum tine_stack_quality
+    uint8_t kind;    // enum tine_gpu_kind
+    uint8_t outcome; // enum tine_gpu_outcome
+} tine_gpu_call;
+
+// The target's use of an engine from when it was first looked for. The last reading counts.
+typedef struct {
+    tine_string_id device, name;
+    uint64_t busy, watched; // `busy` is the mean over the engine's copies.
+} tine_gpu_engine;
+
+// A zeroed one is empty. A collector gathers calls in its own, and writes them now and then.
+typedef struct tine_gpu {
+    tine_strings texts;
+    TINE_VEC(tine_gpu_call) calls; // In a trace that was read, by `queued`.
+    TINE_VEC(tine_gpu_engine) engines;
+} tine_gpu;
+
+static inline bool tine_gpu_is_command(enum tine_gpu_kind kind)
+{
+    return kind < TINE_GPU_WAIT;
+}
+
+static inline const char *tine_gpu_text(const tine_gpu *gpu, tine_string_id id)
+{
+    return tine_strings_get(&gpu->texts, id);
+}
+
+// Moves the calls and the engines to the trace. Texts keep their numbers.
+void tine_gpu_write(tine_gpu *gpu, tine_writer *writer);
+void tine_gpu_release(tine_gpu *gpu);
+
+// Never NULL.
+const tine_gpu *tine_trace_gpu(const tine_trace *trace);
+
+// The rest is for the reader and the merger.
+
+void tine_gpu_get_calls(tine_cursor *c, tine_trace *trace);
+void tine_gpu_get_engine(tine_cursor *c, tine_trace *trace);
+void tine_gpu_arrange(tine_trace *trace);
+// Copies `most` calls at most, and returns how many it did. Devices get `prefix` before their
+// names.
+size_t tine_gpu_copy(const tine_gpu *from, const tine_renumbering *ids, const char *prefix,
+                     size_t most, tine_writer *to);
+
+#endif
