@@ -77,7 +77,9 @@ const char *tine_findings_ending(const tine_result *result, tine_arena *arena)
     uint32_t status = result->trace->totals.status;
     switch (result->trace->totals.ending) {
     case TINE_ENDING_EXITED:
-        return tine_arena_format(arena, "exited with status %" PRIu32, status);
+        return status >> 31 // Windows' own codes are known in hexadecimal.
+                   ? tine_arena_format(arena, "exited with status 0x%" PRIX32, status)
+                   : tine_arena_format(arena, "exited with status %" PRIu32, status);
     case TINE_ENDING_SIGNALED:
         if (status < TINE_COUNT(signals) && signals[status])
             return tine_arena_format(arena, "was killed by signal %" PRIu32 " (%s)", status,

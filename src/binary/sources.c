@@ -107,6 +107,10 @@ tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t bui
         tine_finder_match(finder, file, &matches);
     TINE_EACH (path, &matches)
         consider(&best, *path, built, fingerprint);
+    const char *name = tine_text_base_name(file);
+    if (best.state == TINE_SOURCE_MISSING && fingerprint.kind && tine_windows_has_drive(file) &&
+        judge(name, built, fingerprint) == TINE_SOURCE_CURRENT)
+        return (tine_source){TINE_SOURCE_CURRENT, name};
     return best.state == TINE_SOURCE_MISSING ? (tine_source){0} : best;
 }
 

@@ -27,7 +27,8 @@ tine_fingerprint tine_source_fingerprint(const char *path, uint64_t built);
 enum tine_source_state tine_source_judge(const char *path, uint64_t built,
                                          tine_fingerprint fingerprint);
 
-// Tries `file` itself and the files that `finder` matches to it; a current one wins. The
+// Tries `file` itself and the files that `finder` matches to it; a current one wins. For a
+// Windows path, a file in the current folder counts if it has the name and the fingerprint. The
 // path is borrowed from `file` or `finder`.
 tine_source tine_source_find(tine_finder *finder, const char *file, uint64_t built,
                              tine_fingerprint fingerprint);

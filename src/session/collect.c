@@ -75,8 +75,9 @@ void tine_session_job_discard(tine_session_job *j, bool keeps_dir)
         if (j->writer) // Otherwise the files are another collection's, which got here first.
             tine_error_free(tine_file_remove(path));
     }
-    if (!keeps_dir && j->writer)
-        rmdir(j->dir); // It stays if the target has put files there.
+    // It stays if the target has put files there. On Windows a file may stay until it is closed.
+    if (!keeps_dir && j->writer && rmdir(j->dir) != 0)
+        j->emptied = TINE_TAKE(j->dir);
     free(TINE_TAKE(j->dir));
 }
 
@@ -114,6 +115,9 @@ void tine_session_job_release(tine_session_job *j)
     tine_writer_free(j->writer);
     tine_manifest_free(j->manifest);
     tine_log_close(&j->log);
+    if (j->emptied)
+        rmdir(j->emptied);
+    free(j->emptied);
 }
 
 static tine_error *run(tine_session_job *j, int *status)

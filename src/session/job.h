@@ -14,6 +14,7 @@ typedef struct {
     tine_writer *writer;
     tine_collection *collection;
     char *dir;
+    char *emptied; // A discarded folder that could not be removed yet.
 } tine_session_job;
 
 void tine_session_job_init(tine_session_job *j, const tine_collect_request *request);

@@ -138,13 +138,10 @@ static bool sight(suspender *s, tine_watched *thread, tine_sighting *to)
     bool goes_on = activity != TINE_ACTIVITY_RUNNING && is_in_same_wait(s, thread, used, to->end);
     thread->was_woken_by_us = false;
     if (goes_on || (is_waiting && !s->job->plan->waits)) {
-        *to = (tine_sighting){to->start,
-                              to->end,
-                              0,
-                              TINE_SEEN_BLOCKED,
-                              thread->last.quality,
-                              thread->last.stack,
-                              .object = thread->last.object};
+        to->seen = TINE_SEEN_BLOCKED;
+        to->quality = thread->last.quality;
+        to->stack = thread->last.stack;
+        to->object = thread->last.object;
         return true;
     }
     if (activity == TINE_ACTIVITY_READY && !used)
