@@ -119,7 +119,8 @@ def test_stacks_are_whole_through_every_kind_of_frame(exe, target):
     assert "réseau" in exe.run("report", "hotspots", "-group-by", "thread").stdout
     # The second DLL took the place of the first.
     assert bases[0] == bases[1]
-    modules = {row["Function"]: row["Module"] for row in exe.rows("hotspots")}
+    modules = {row["Function"]: row["Module"]
+               for row in exe.rows("hotspots", "-inline-mode=off")}
     assert (modules["in_one"], modules["in_two"]) == ("one.dll", "two.dll")
 
 
