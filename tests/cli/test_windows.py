@@ -14,6 +14,7 @@ import pytest
 from gui_client import Gui
 from harness import ROOT
 from profiles import chain, is_whole, percent, sampled, seconds, truth, under, wait_for
+from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
 from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
 
 OFTEN = ("-knob", "sampling-interval=2")
