@@ -12,9 +12,15 @@
 
 #ifdef TINE_DISABLED
 
+/* A function, so that its value may go unused. */
+static __inline int tine_disabled_failure(void)
+{
+    return -1;
+}
+
 #define tine_start(analysis, result, options) \
-    ((void)(analysis), (void)(result), (void)(options), -1)
-#define tine_stop() (-1)
+    ((void)(analysis), (void)(result), (void)(options), tine_disabled_failure())
+#define tine_stop() tine_disabled_failure()
 #define tine_last_error() "the program was built with TINE_DISABLED"
 #define tine_last_result() ""
 #define tine_is_collecting() 0

@@ -27,8 +27,12 @@ static void call_collector(tine_channel_memory *channel)
 bool tine_agent_connect_to(uint32_t collector)
 {
     tine_channel_memory *channel = tine_agent_system_map(collector);
-    if (!channel || !(process = tine_agent_system_prepare()))
+    if (!channel)
         return false;
+    if (!LOAD(channel->is_open) || !(process = tine_agent_system_prepare())) {
+        tine_agent_system_unmap(channel);
+        return false;
+    }
     static tine_channel_memory *replaced;
     if (replaced)
         tine_agent_system_unmap(replaced);
@@ -37,7 +41,7 @@ bool tine_agent_connect_to(uint32_t collector)
     STORE(tine_agent_channel, channel);
     STORE(process->epoch, 0);
     call_collector(channel);
-    return LOAD(channel->is_open);
+    return true;
 }
 
 bool tine_agent_connect(void)

@@ -158,7 +158,8 @@ def test_cmake_finds_the_package(installed, prefix, folder):
     (folder / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(user CXX)\nfind_package(tine 0.1 REQUIRED)\n"
         "add_executable(user user.cpp)\ntarget_link_libraries(user tine::tine)\n")
-    (folder / "user.cpp").write_text('#include <tine.h>\nint main() { tine::task it("scope"); }\n')
+    (folder / "user.cpp").write_text(
+        '#include <tine.h>\nint main() { tine::task it("scope"); tine_stop(); }\n')
     output("cmake", "-GNinja", "-S", folder, "-B", folder / "b", f"-DCMAKE_PREFIX_PATH={prefix}")
     output("cmake", "--build", folder / "b")
     installed.collect("--", folder / "b" / "user")

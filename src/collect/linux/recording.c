@@ -148,6 +148,7 @@ static void follow_orders(recording *r)
     if (order == TINE_ORDER_DETACH) {
         r->outcome = LEFT_RUNNING;
         r->end = time - time % TINE_MICROSECOND;
+        return; // The program goes on once the channel closes.
     }
     if (tine_orders_are_many(orders) && collection->flags & TINE_TOTALS_HAS_CPU) {
         collection->flags &= ~(uint32_t)TINE_TOTALS_HAS_CPU;

@@ -32,9 +32,10 @@ static bool read_x86(HANDLE thread, tine_pe_capture *to)
 
 // The only time that a thread stands still. Nothing here allocates, takes a lock or touches a file,
 // and no path leaves without resuming it. It copies only memory that is known to be its stack.
-static bool hold_and_copy(tine_guard *guard, tine_watched *thread, uint8_t *room, size_t size,
-                          tine_pe_capture *to)
+static bool hold_and_copy(tine_snapshots *s, tine_watched *thread, size_t size, tine_pe_capture *to)
 {
+    tine_guard *guard = s->job->guard;
+    uint8_t *room = s->stack.items;
     guard->own_holds = thread->own_holds;
     guard->held_tid = thread->tid;
     DWORD holds = SuspendThread(thread->handle);
@@ -42,6 +43,7 @@ static bool hold_and_copy(tine_guard *guard, tine_watched *thread, uint8_t *room
     if (holds != (DWORD)-1) {
         guard->own_holds = thread->own_holds = holds;
         is_read = (to->is_x86 ? read_x86 : read_x64)(thread->handle, to);
+        s->held_at = tine_job_now(s->job);
         uint64_t sp = to->registers[TINE_PE_SP];
         size_t all =
             sp >= thread->stack_start && sp < thread->stack_end ? thread->stack_end - sp : 0;
@@ -84,7 +86,7 @@ static bool capture_and_walk(tine_snapshots *s, tine_watched *thread, enum tine_
         size_t size = TINE_MIN(TINE_MAX(thread->copy_size, (size_t)FIRST_COPY), most);
         TINE_RESERVE(&s->stack, size);
         tine_pe_capture capture = {.is_x86 = thread->member->is_x86};
-        if (!hold_and_copy(s->job->guard, thread, s->stack.items, size, &capture))
+        if (!hold_and_copy(s, thread, size, &capture))
             return false;
         if (!capture.stack.size && !has_located) {
             locate_stack(thread, capture.registers[TINE_PE_SP]);
@@ -185,6 +187,7 @@ bool tine_snapshots_take(tine_snapshots *s, tine_watched *thread, bool is_waitin
 {
     if (!capture_and_walk(s, thread, &to->quality))
         return false;
+    to->end = s->held_at; // Its task and frame are those of this moment.
     const char *call = tine_image_system_call(&s->sites.items->place, rva_of(s->sites.items));
     const wait_kind *wait = find_kind(waiting_calls, call);
     to->seen = wait || is_waiting || thread->own_holds ? TINE_SEEN_BLOCKED

@@ -11,6 +11,7 @@ typedef struct {
     const tine_job *job;
     tine_buffer stack;
     tine_pe_capture capture; // The last.
+    uint64_t held_at;
     tine_data_finder data;
     tine_pe_sites sites;
     TINE_VEC(tine_frame_id) frames;
