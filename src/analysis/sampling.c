@@ -11,8 +11,8 @@ void tine_sampling_fill_plan(const tine_analysis_setup *setup, tine_plan *plan)
     plan->collector = (enum tine_collector_choice)tine_analysis_knob(setup, "collector").integer;
     plan->scope = (enum tine_sampling_scope)tine_analysis_knob(setup, "sampling-scope").integer;
     plan->offers_ompt = tine_analysis_knob(setup, "analyze-openmp").integer;
-    tine_value tasks = tine_analysis_knob(setup, "enable-user-tasks");
-    if (tasks.text != tasks.parameter->fallback) // Else the plan has its default.
-        plan->user_tasks = tasks.integer ? TINE_USER_TASKS_ON : TINE_USER_TASKS_OFF;
+    const char *tasks = tine_analysis_knob(setup, "enable-user-tasks").text;
+    if (strcmp(tasks, "auto") != 0) // Else the plan has it already.
+        plan->user_tasks = strcmp(tasks, "true") == 0 ? TINE_USER_TASKS_ON : TINE_USER_TASKS_OFF;
     plan->drain_threads = (uint32_t)tine_analysis_knob(setup, "drain-threads").integer;
 }

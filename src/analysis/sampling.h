@@ -51,9 +51,11 @@
              "come from samples otherwise", \
      .fallback = "false"}, \
     {.name = "enable-user-tasks", \
+     .kind = TINE_PARAMETER_CHOICE, \
+     .choices = TINE_CHOICES("auto", "true", "false"), \
      .help = "serve ITT's calls in a launched program: pauses, tasks, frames and generated code; " \
-             "on by default with -start-paused, and as vtune", \
-     .fallback = "false"}, \
+             "auto does with -start-paused, and as vtune", \
+     .fallback = "auto"}, \
     {.name = "drain-threads", \
      .kind = TINE_PARAMETER_INTEGER, \
      .placeholder = "N", \

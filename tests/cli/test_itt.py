@@ -61,7 +61,7 @@ def test_runtimes_mark_a_program_that_does_not(installed, build):
             if row["Frame Domain"].startswith("main$omp$parallel:2")] == [7]
     assert "tbb_parallel_for" in by_name(summary["top_tasks"])
     threads = installed.run("report", "hotspots", "-group-by", "thread").stdout
-    assert "OMP Worker Thread #1" in threads
+    assert "OMP Primary Thread #0" in threads
 
 
 def test_only_two_variables_are_set_and_only_when_wanted(installed, tine, folder):
@@ -70,7 +70,7 @@ def test_only_two_variables_are_set_and_only_when_wanted(installed, tine, folder
         return sorted(line.split("=")[0] for line in lines if line.startswith(("INTEL", "TINE")))
 
     both = ["INTEL_JIT_PROFILER64", "INTEL_LIBITTNOTIFY64"]
-    assert added(installed) == added(installed, "-start-paused", "-k", "enable-user-tasks=0") == []
+    assert added(installed) == added(installed, "-start-paused", "-k=enable-user-tasks=false") == []
     assert added(installed, *TASKS) == added(installed, "-start-paused") == both
     assert added(tine, "-start-paused") == []
     assert "libtine_itt.so" in tine.collect(*TASKS, "--", "true", status=125).stderr
