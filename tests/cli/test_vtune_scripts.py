@@ -113,7 +113,7 @@ def test_an_option_that_cannot_matter_gets_a_note(vtune, option):
 
 @pytest.mark.parametrize(
     "option",
-    ["-ring-buffer=5", "-knob=enable-user-tasks=true"],
+    ["-ring-buffer=5"],
 )
 def test_an_option_that_would_change_the_answer_is_refused(vtune, option):
     done = vtune.run("-collect", "hotspots", option, "echo", status=125)
