@@ -12,6 +12,7 @@
     ROW(memory_consumption) \
     ROW(performance_snapshot) \
     ROW(uarch_exploration) \
+    ROW(hpc_performance) \
     ROW(runsa)
 // clang-format on
 #define DECLARE(id) extern const tine_analysis tine_analysis_##id;
@@ -21,7 +22,10 @@ const tine_analysis *const tine_analyses[] = {ANALYSES(ADDRESS) NULL};
 
 // VTune's other analyses, so that a script which names one is not told of a typing mistake.
 static const char *const absent[] = {
-    "hpc-performance", "io", "system-overview", "gpu-hotspots", "gpu-offload",
+    "io",
+    "system-overview",
+    "gpu-hotspots",
+    "gpu-offload",
 };
 
 static const tine_old_name *find_old_name(const tine_analysis *analysis, const char *name)

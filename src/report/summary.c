@@ -1,4 +1,5 @@
 // The run at a glance: its times, its hottest functions, and how far the data can be trusted.
+#include "analysis/hpc.h"
 #include "analysis/memory_findings.h"
 #include "base/map.h"
 #include "base/os/file.h"
@@ -10,6 +11,7 @@
 #include "report/ranks.h"
 #include "report/slices.h"
 #include "report/summary_events.h"
+#include "report/summary_hpc.h"
 #include "report/summary_memory.h"
 #include "report/summary_parallel.h"
 #include "report/waits.h"
@@ -39,7 +41,7 @@ typedef struct {
     tine_events_summary events;
 
     tine_outline outline;
-    tine_sheet top, marks;
+    tine_sheet top, loops, marks;
     tine_arena arena;
 } summary;
 
@@ -64,6 +66,7 @@ static void summary_release(summary *s)
     tine_events_summary_release(&s->events);
     TINE_RELEASE(&s->outline);
     tine_sheet_release(&s->top);
+    tine_sheet_release(&s->loops);
     tine_sheet_release(&s->marks);
     tine_arena_release(&s->arena);
 }
@@ -359,6 +362,9 @@ static void find_in(summary *s, tine_query *everything, const tine_quality *qual
     if (tine_result_is_of(s->result, TINE_SNAPSHOT))
         tine_findings_of_snapshot(s->result, &s->run->causes, &s->run->findings);
     tine_findings_of_memory(everything, &s->run->findings);
+    if (tine_result_is_of(s->result, TINE_HPC))
+        tine_findings_of_vectors(
+            s->result, tine_parallelism_applies(s->result) ? &s->run->causes : &s->run->findings);
     tine_findings_of_result(s->result, quality, &s->run->findings);
 }
 
@@ -406,6 +412,9 @@ static tine_error *write_summary(const tine_report_job *job)
     tine_summary_add_utilization(&s.parallel, evidence);
     s.events = (tine_events_summary){job, &s.outline, s.functions, .is_filtered = is_filtered(&s)};
     tine_summary_add_metrics(&s.events);
+    if (tine_result_is_of(s.result, TINE_HPC) &&
+        (err = tine_summary_add_hpc(job, &s.outline, &s.loops)))
+        return err;
     if ((err = tine_summary_add_memory(&s.memory, job, &s.outline)))
         return err;
     if (!s.result->data->heap.is_recorded)

@@ -1,10 +1,12 @@
 #include "session/known_answer.h"
 
+#include "analysis/hpc.h"
 #include "profile/critical_path.h"
 #include "profile/quality.h"
 #include "profile/table.h"
 #include "session/known_counts.h"
 #include "session/known_memory.h"
+#include "session/known_widths.h"
 #include "session/workload.h"
 
 #include <math.h>
@@ -77,6 +79,8 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
     if (tine_known_counts_judge(result, arena, verdict) ||
         tine_known_memory_judge(query, arena, verdict))
         return NULL;
+    if (strcmp(result->manifest->analysis, TINE_HPC) == 0)
+        return tine_known_widths_judge(result, arena, verdict);
     if (strcmp(result->manifest->analysis, "threading") == 0) {
         judge_waits(result, is_default, arena, verdict);
         return NULL;

@@ -35,6 +35,22 @@ __attribute__((noinline)) void tine_workload_minor(void)
     spin(TINE_WORKLOAD_MINOR);
 }
 
+static void spin_in_vectors(uint64_t duration)
+{
+    typedef uint32_t lanes __attribute__((vector_size(16)));
+    lanes x = {1, 2, 3, 4};
+    for (uint64_t end = tine_clock_own_cpu() + duration; tine_clock_own_cpu() < end;) {
+        for (unsigned i = 0; i < 1000000; i++) {
+            x += x >> 3 ^ x << 5;
+#ifdef __aarch64__
+            __asm__ volatile("" : "+w"(x));
+#else
+            __asm__ volatile("" : "+x"(x));
+#endif
+        }
+    }
+}
+
 static void *pass_lock(void *has_started)
 {
     atomic_store((atomic_bool *)has_started, true);
@@ -65,6 +81,9 @@ void tine_workload_run(void)
         tine_workload_minor();
     } else if (strcmp(analysis, "threading") == 0) {
         wait_for_lock();
+    } else if (strcmp(analysis, "hpc-performance") == 0) {
+        spin(TINE_WORKLOAD_BRIEF / 2);
+        spin_in_vectors(TINE_WORKLOAD_BRIEF / 2);
     } else if (!tine_known_memory_run(analysis)) {
         spin(TINE_WORKLOAD_BRIEF);
     }
