@@ -16,9 +16,11 @@ def test_a_linux_machine_is_profiled_through_ssh(tine_exe, stage, build):
         program = far.put(build("shares.c"))
         env = {"WINEPATH": windows_path(ssh.parent), "SSH_BRIDGE": str(port)}
         line = ["collect", "hotspots", "-target-system", "ssh:guest@far", "--", "sh", "-c"]
-        done = exe.run(*line, f'{program} 0.2; echo "$0" >&2; cat >&2; exit 3', 'a "b" \\ $c ü',
-                       env=env, input="typed", status=3)
-        assert 'a "b" \\ $c ü\ntyped' in done.stderr
+        (exe.folder / "input").write_text("typed")
+        with open(exe.folder / "input") as typed:
+            done = exe.run(*line, f'{program} 0.2; echo "$0" >&2; cat >&2; exit 3',
+                           'a "b" \\ $c ü', env=env, stdin=typed, status=3)
+        assert 'a "b" \\ $c ü\ntyped' in done.stderr, done.stderr
         assert seconds(exe.stacks(), "main", "large") == pytest.approx(truth(done.stdout)["large"],
                                                                        abs=0.04)
         with exe.start(*line, "echo; exec sleep 100", env=env) as run:
