@@ -4,6 +4,7 @@
 // FAKE_PMU names a folder. Its file "rates" has a line for each event that exists: type, config,
 // events in a nanosecond, and the share of the time that it has a counter. Each perf_event_attr
 // that is opened on a target is appended to "attrs", as a line of JSON.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -115,3 +116,4 @@ int close(int fd)
         fakes[fd].share = 0;
     return REAL(close)(fd);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -280,7 +280,8 @@ int tine_perf_counters_attach(tine_perf_counters *all, const tine_perf_events *e
 
 static void set_bit(tine_buffer *mask, uint32_t cpu)
 {
-    TINE_EXTEND(mask, cpu / 8 + 1);
+    while (!mask->items || mask->count <= cpu / 8)
+        TINE_PUSH(mask, 0);
     mask->items[cpu / 8] |= (uint8_t)(1 << cpu % 8);
 }
 
