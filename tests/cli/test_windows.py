@@ -14,6 +14,8 @@ import pytest
 from gui_client import Gui
 from harness import ROOT
 from profiles import chain, is_whole, percent, sampled, seconds, truth, under, wait_for
+from windows_events import (test_named_events_say_what_windows_lacks,  # noqa: F401
+                            test_the_snapshot_works_as_it_does_without_a_pmu)
 from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
 from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
 
@@ -168,7 +170,8 @@ def test_attaching_by_name_for_a_duration(exe, server):
 
 
 def test_commands_control_a_collection(exe, server):
-    with exe.start("collect", "hotspots", "-start-paused", "-target-pid", server.windows_pid) as run:
+    with exe.start("collect", "hotspots", "-start-paused", "-target-pid",
+                   server.windows_pid) as run:
         wait_for(lambda: status(exe), "the collector", 100)
         state = status(exe)
         assert (state["state"], state["samples"]) == ("paused", 0)
@@ -245,7 +248,8 @@ def test_both_builds_print_the_same(threaded, tine):
     shutil.copytree(windows.folder / "r000tr", tine.folder / "r000tr")
     for stored in ("v1", "v1-threading"):
         for folder in (windows.folder, tine.folder):
-            shutil.copytree(ROOT / "tests" / "results" / stored, folder / stored, dirs_exist_ok=True)
+            shutil.copytree(ROOT / "tests" / "results" / stored, folder / stored,
+                            dirs_exist_ok=True)
     reports = ["summary", "hotspots", "callstacks", "top-down", "gprof-cc", "timeline", "waits",
                "threads"]
     requests = [("report", name, "-r", result) for name in reports
