@@ -29,7 +29,8 @@ def twins(sanitized_program, stage, build):
     return tine, seconds
 
 
-@pytest.mark.parametrize("options", [[], ["-call-stack-mode", "user-only", "-loop-mode", "loop-only"]])
+@pytest.mark.parametrize("options",
+                         [[], ["-call-stack-mode", "user-only", "-loop-mode", "loop-only"]])
 def test_a_scalar_loop_and_its_vector_twins_are_told_apart(twins, options):
     tine, seconds = twins
     rows = tine.rows("vectorization", *options)

@@ -16,6 +16,11 @@ from harness import ROOT
 from profiles import chain, is_whole, percent, sampled, seconds, truth, under, wait_for
 from windows_events import (test_named_events_say_what_windows_lacks,  # noqa: F401
                             test_the_snapshot_works_as_it_does_without_a_pmu)
+from windows_etw import (rewired, with_etw,  # noqa: F401
+                         test_a_session_samples_the_system_and_keeps_to_its_pauses,
+                         test_a_session_samples_the_target_with_counters,
+                         test_the_guard_ends_the_session_of_a_killed_tine,
+                         test_without_a_session_the_reason_is_given)
 from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
 from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
 
