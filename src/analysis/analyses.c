@@ -13,6 +13,8 @@
     ROW(performance_snapshot) \
     ROW(uarch_exploration) \
     ROW(hpc_performance) \
+    ROW(gpu_hotspots) \
+    ROW(gpu_offload) \
     ROW(runsa)
 // clang-format on
 #define DECLARE(id) extern const tine_analysis tine_analysis_##id;
@@ -24,8 +26,6 @@ const tine_analysis *const tine_analyses[] = {ANALYSES(ADDRESS) NULL};
 static const char *const absent[] = {
     "io",
     "system-overview",
-    "gpu-hotspots",
-    "gpu-offload",
 };
 
 static const tine_old_name *find_old_name(const tine_analysis *analysis, const char *name)

@@ -4,6 +4,7 @@
 #include "base/os/clock.h"
 #include "base/text.h"
 #include "profile/statistics.h"
+#include "trace/gpu.h"
 
 #include <inttypes.h>
 
@@ -140,6 +141,7 @@ static bool was_mostly_waiting(const tine_result *result)
     uint64_t active = totals->elapsed - totals->paused;
     return totals->flags & TINE_TOTALS_HAS_CPU && active >= SHORTEST_JUDGED &&
            strcmp(result->manifest->target, "the whole system") != 0 &&
+           !tine_trace_gpu(result->trace)->calls.count &&
            (tine_result_is_cpu_time(result, result->main_event)
                 ? result->sampled + result->unsampled
                 : totals->user_cpu + totals->system_cpu) < active / 2;

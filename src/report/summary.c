@@ -7,6 +7,7 @@
 #include "profile/data.h"
 #include "profile/ranks.h"
 #include "profile/statistics.h"
+#include "report/gpu.h"
 #include "report/grid.h"
 #include "report/ranks.h"
 #include "report/slices.h"
@@ -36,6 +37,7 @@ typedef struct {
     tine_parallel_summary parallel;
     tine_waits_summary waits;
     tine_ranks_summary ranks;
+    tine_gpu_summary gpu;
     tine_memory_summary memory;
     tine_slices_summary slices;
     tine_events_summary events;
@@ -61,6 +63,7 @@ static void summary_release(summary *s)
     tine_parallel_summary_release(&s->parallel);
     tine_waits_summary_release(&s->waits);
     tine_ranks_summary_release(&s->ranks);
+    tine_gpu_summary_release(&s->gpu);
     tine_memory_summary_release(&s->memory);
     tine_slices_summary_release(&s->slices);
     tine_events_summary_release(&s->events);
@@ -418,7 +421,8 @@ static tine_error *write_summary(const tine_report_job *job)
     if ((err = tine_summary_add_memory(&s.memory, job, &s.outline)))
         return err;
     if (!s.result->data->heap.is_recorded)
-        add_top(&s);
+        tine_summary_add_gpu(&s.gpu, job, &s.outline);
+    add_top(&s);
     tine_summary_add_event_tables(&s.events);
     tine_summary_add_slices(&s.slices, job, &s.outline);
     tine_summary_add_ranks(&s.ranks, job, &s.outline);

@@ -1,5 +1,7 @@
 #include "session/workload.h"
 
+#include "base/text.h"
+#include "session/known_gpu.h"
 #include "session/known_memory.h"
 
 #include <pthread.h>
@@ -81,6 +83,8 @@ void tine_workload_run(void)
         tine_workload_minor();
     } else if (strcmp(analysis, "threading") == 0) {
         wait_for_lock();
+    } else if (tine_text_starts_with(analysis, "gpu-")) {
+        tine_known_gpu_run();
     } else if (strcmp(analysis, "hpc-performance") == 0) {
         spin(TINE_WORKLOAD_BRIEF / 2);
         spin_in_vectors(TINE_WORKLOAD_BRIEF / 2);

@@ -2,6 +2,7 @@
 #include "collect/agents/system.h"
 #include "collect/limit.h"
 #include "collect/linux/control.h"
+#include "collect/linux/engines.h"
 #include "collect/linux/restraints.h"
 #include "collect/linux/state.h"
 
@@ -45,6 +46,7 @@ typedef struct {
     uint64_t flushed_bytes;
     tine_id_list following;
     tine_restraints restraints;
+    tine_engines engines;
 } recording;
 
 static uint64_t elapsed(const recording *r)
@@ -72,6 +74,11 @@ static void take_stock(recording *r)
     r->following.count = 0;
     r->collection->backend->tend(r->collection->sampler, &r->following);
     tine_collection_account(r->collection, &r->following, r->is_paused);
+    if (!r->job->plan->gpu)
+        return;
+    r->engines.counts_from_zero = r->job->target.kind == TINE_TARGET_LAUNCH;
+    tine_engines_look(&r->engines, &r->following);
+    tine_engines_settle(&r->engines, elapsed(r), r->is_paused, r->job->writer);
 }
 
 static uint64_t at_least_zero(uint64_t sum)
@@ -404,6 +411,7 @@ tine_error *tine_collection_run(tine_collection *collection)
     conclude(&r);
     TINE_RELEASE(&r.following);
     tine_restraints_release(&r.restraints);
+    tine_engines_release(&r.engines);
     collection->goes_on = r.outcome == PERIOD_OVER && !r.failure;
     collection->awaits_resume = r.resume_at != UINT64_MAX;
     if (!collection->goes_on)
