@@ -216,6 +216,12 @@ def test_root_profiles_a_running_process_there_with_the_kernels_names(client, se
     assert not (client.folder / ".cache/tine/kallsyms").exists(), "the client named them itself"
 
 
+def test_an_analysis_finds_its_agent_there(client):
+    client.run("collect", "memory-consumption", *FAR, "--", "/usr/bin/python3", "-c",
+               "bytearray(50 << 20)")
+    assert max(client.stacks().values()) == pytest.approx(50 << 20, rel=0.01)
+
+
 def assert_fails(client, system, *options, says, **more):
     done = client.collect("-target-system", system, "-r", "run", *options, "--", "true",
                           status=125, **more)
