@@ -15,6 +15,7 @@ import pe_files
 from made_results import made  # noqa: F401
 from pdb_edit import DBI, INFO, Pdb
 from pe_files import PDB_PATH, build_dll, build_program
+from wine import tine_exe, windows_path, wine_home  # noqa: F401
 
 ELSEWHERE = "C:\\Program Files\\App\\Shapes.DLL"
 
@@ -154,6 +155,7 @@ def test_the_flag_for_microsofts_server_is_a_search_entry(serve):
     ("symbols/dll/shapes.pdb", "{}"),
     ("shapes.pdb/{key}/shapes.pdb", "/nowhere;; {} "),
     ("SHAPES.PDB/{lower}/shapes.pdb", "SRV*{}"),
+    ("shapes.pdb/{key}/shapes.pdb", "cache**;cache*{}"),
     ("sh/shapes.pdb/{key}/shapes.pdb", "symsrv*symsrv.dll*{}"),
 ])
 def test_the_symbol_path(result, dll, folder, place, entry):
@@ -260,3 +262,15 @@ def test_nothing_wrong_from_a_server_is_kept(result, server, folder):
     assert outcome("cut") == "unreachable"
     server.files[server.pdb_name] = b"<html>Please log in</html>"
     assert outcome("files") == "corrupt"
+
+
+def test_tine_exe_fetches_and_checks_sources(tine_exe, made, dll, server, folder):  # noqa: F811
+    fetching = Result(tine_exe, made(), dll)
+    fetching.dir = fetching.dir.name
+    cache = f"srv*{windows_path(folder)}\\cache*{server.url}"
+    for top in ("down", "cut"):
+        assert "unreachable" in fetching.finalize("-search-dir", f"{cache}/{top}")["Searched"]
+    assert fetching.finalize(env={"_NT_SYMBOL_PATH": f"{cache}/moved"})["Status"] == "ok"
+    assert (folder / "cache" / server.pdb_name).read_bytes() == server.files[server.pdb_name]
+    rows = tine_exe.rows("hotspots", "-source-object", "function=hidden")
+    assert rows[0]["Source Status"] == "current"

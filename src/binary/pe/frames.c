@@ -93,10 +93,12 @@ static bool run_word(machine *m, const char *word, size_t size)
         top->is_known = top->is_known && m->read(m->context, top->value, &top->value);
         m->stack[m->depth - 1].named = NULL;
     } else if (size == 1 && strchr("+-*/%@=", *word)) {
-        if (m->depth < 2 || (*word == '=' && !m->stack[m->depth - 2].named))
+        if (m->depth < 2)
             return false;
         variable right = m->stack[--m->depth].value, *named = m->stack[m->depth - 1].named;
         if (*word == '=') {
+            if (!named)
+                return false;
             *named = (variable){named->name, named->size, right.value, right.is_known};
             m->depth--;
         } else {

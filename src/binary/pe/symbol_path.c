@@ -59,7 +59,8 @@ void tine_symbol_path_parse(const char *text, const char *default_cache, tine_ar
         const char *entry = next_part(&entries, ";", arena), *rest = entry;
         if (starts_with(entry, "cache*")) {
             next_part(&rest, "*", arena);
-            cache = rest && *rest ? next_part(&rest, "*", arena) : default_cache;
+            const char *folder = rest ? next_part(&rest, "*", arena) : "";
+            cache = *folder ? folder : default_cache;
             add_store(cache, to);
         } else if (starts_with(entry, "srv*") || starts_with(entry, "symsrv*") || is_url(entry)) {
             // The long form also names the DLL that would do the work.
