@@ -119,7 +119,9 @@ bool tine_ranks_leave(const char *dir, const tine_rank_seat *seat)
     TINE_AUTO_FREE char *merging = tine_path_join(dir, MERGING);
     TINE_AUTO_TEXT_LIST names = {0};
     TINE_AUTO(tine_error) err = tine_folder_create(own);
-    if (err || (err = tine_folder_list(ended, &names)) || names.count != seat->count)
+    if (!err)
+        err = tine_folder_list(ended, &names);
+    if (err || names.count != seat->count)
         return false;
     err = tine_folder_create(merging);
     return !err;
