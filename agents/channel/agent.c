@@ -106,6 +106,7 @@ __attribute__((noinline)) static bool take_block(tine_agent_thread *thread)
                 continue;
             thread->block = &channel->blocks[i * 64 + bit];
             thread->used = 0;
+            thread->process_epoch = &process->epoch;
             thread->block->pid = process->pid;
             STORE(thread->block->tid, thread->tid);
             return !is_abandoned(channel);
@@ -117,13 +118,6 @@ __attribute__((noinline)) static bool take_block(tine_agent_thread *thread)
     if (thread->last_time++ % LOSSES_BETWEEN_CHECKS == 0)
         is_abandoned(channel);
     return false;
-}
-
-static void set_busy(tine_agent_thread *thread, bool is_busy)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread->is_busy = is_busy;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 static void *count_loss(enum tine_record_family family)
@@ -145,12 +139,12 @@ void *tine_agent_reserve_spare(enum tine_record_family family, uint8_t type, siz
     tine_agent_thread *thread = tine_agent_system_thread();
     if (!thread || thread->is_busy || size > TINE_CHANNEL_LARGEST_PAYLOAD)
         return count_loss(family);
-    set_busy(thread, true);
+    tine_agent_set_busy(thread, true);
     uint32_t whole = sizeof(tine_channel_record) + tine_channel_padded((uint32_t)size);
     bool has_room = thread->block && thread->epoch == LOAD(process->epoch) &&
                     thread->used + whole + spare <= sizeof thread->block->records;
     if (!has_room && !take_block(thread)) {
-        set_busy(thread, false);
+        tine_agent_set_busy(thread, false);
         return count_loss(family);
     }
     uint64_t now = tine_agent_now();
@@ -174,12 +168,12 @@ void tine_agent_commit(void)
     STORE(thread->block->used, thread->used);
     if (thread->is_ending)
         close_block(thread);
-    set_busy(thread, false);
+    tine_agent_set_busy(thread, false);
 }
 
 void tine_agent_withdraw(void)
 {
-    set_busy(tine_agent_system_thread(), false);
+    tine_agent_set_busy(tine_agent_system_thread(), false);
 }
 
 uint64_t *tine_agent_stack_room(size_t *most)

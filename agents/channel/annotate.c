@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    SHORT_TEXT = 63
+};
+
 // Cuts a long one between characters.
 static size_t measure(const char *text)
 {
@@ -51,35 +55,87 @@ void tine_annotate_counter(enum tine_annotation type, uint64_t time, double valu
     tine_annotate(type, time, bits, domain, name);
 }
 
-static tine_agent_tasks *own_tasks(void)
+// NULL if the text is too long.
+static inline char *copy_short_text(char *to, const char *text)
+{
+    size_t size = 0;
+    for (; text && text[size]; size++) {
+        if (size == SHORT_TEXT)
+            return NULL;
+        to[size] = text[size];
+    }
+    to[size] = '\0';
+    return to + size + 1;
+}
+
+// What tine_annotate() does, in the usual case and with no call. False leaves it to that.
+__attribute__((always_inline)) static inline bool send_quickly(tine_agent_thread *thread,
+                                                               enum tine_annotation type,
+                                                               uint64_t depth, const char *domain,
+                                                               const char *name)
+{
+    enum {
+        ROOM = sizeof(tine_channel_record) + sizeof depth + 2 * (SHORT_TEXT + 1)
+    };
+    if (thread->is_busy || thread->is_ending)
+        return false;
+    tine_agent_set_busy(thread, true);
+    tine_channel_block *block = thread->block;
+    char *end = NULL;
+    if (block && thread->used + ROOM <= sizeof block->records &&
+        thread->epoch == __atomic_load_n(thread->process_epoch, __ATOMIC_ACQUIRE)) {
+        tine_channel_record *record = (tine_channel_record *)(block->records + thread->used);
+        __builtin_prefetch((char *)record + 512, 1);
+        char *payload = memcpy(record + 1, &depth, sizeof depth);
+        end = payload + sizeof depth;
+        if ((domain || name) && (end = copy_short_text(end, domain)))
+            end = copy_short_text(end, name);
+        if (end) {
+            uint64_t now = tine_quick_clock_read(&thread->tasks.clock);
+            thread->last_time = now > thread->last_time ? now : thread->last_time + 1;
+            *record = (tine_channel_record){thread->last_time, TINE_FAMILY_ANNOTATIONS,
+                                            (uint8_t)type, .size = (uint16_t)(end - payload)};
+            thread->used += sizeof *record + tine_channel_padded((uint32_t)(end - payload));
+            __atomic_store_n(&block->used, thread->used, __ATOMIC_RELEASE);
+        }
+    }
+    tine_agent_set_busy(thread, false);
+    return end;
+}
+
+static inline tine_agent_thread *own_thread(void)
 {
     tine_agent_thread *thread = tine_agent_is_heard() ? tine_agent_system_thread() : NULL;
     if (thread && thread->tasks.channel != tine_agent_channel)
         thread->tasks = (tine_agent_tasks){.channel = tine_agent_channel};
-    return thread ? &thread->tasks : NULL;
+    return thread;
 }
 
 // An end is sent only if its beginning was, so no loss can pair two that do not belong together.
 void tine_annotate_task_begin(uint64_t time, const char *domain, const char *name)
 {
-    tine_agent_tasks *tasks = own_tasks();
-    if (!tasks)
+    tine_agent_thread *thread = own_thread();
+    if (!thread)
         return;
-    uint32_t depth = tasks->depth++;
-    if (tine_annotate(TINE_ANNOTATION_TASK_BEGIN, time, depth, domain, name) &&
-        depth < TINE_DEEPEST_TASK)
-        tasks->sent[depth / 64] |= (uint64_t)1 << depth % 64;
+    uint32_t depth = thread->tasks.depth++;
+    bool is_sent =
+        (!time && send_quickly(thread, TINE_ANNOTATION_TASK_BEGIN, depth, domain, name)) ||
+        tine_annotate(TINE_ANNOTATION_TASK_BEGIN, time, depth, domain, name);
+    if (is_sent && depth < TINE_DEEPEST_TASK)
+        thread->tasks.sent[depth / 64] |= (uint64_t)1 << depth % 64;
 }
 
 void tine_annotate_task_end(uint64_t time)
 {
-    tine_agent_tasks *tasks = own_tasks();
-    if (!tasks || !tasks->depth)
+    tine_agent_thread *thread = own_thread();
+    if (!thread || !thread->tasks.depth)
         return;
+    tine_agent_tasks *tasks = &thread->tasks;
     uint32_t depth = tasks->depth - 1;
     if (depth < TINE_DEEPEST_TASK && tasks->sent[depth / 64] >> depth % 64 & 1) {
         tasks->sent[depth / 64] &= ~((uint64_t)1 << depth % 64);
-        tine_annotate(TINE_ANNOTATION_TASK_END, time, depth, NULL, NULL);
+        if (time || !send_quickly(thread, TINE_ANNOTATION_TASK_END, depth, NULL, NULL))
+            tine_annotate(TINE_ANNOTATION_TASK_END, time, depth, NULL, NULL);
     }
     tasks->depth = depth;
 }

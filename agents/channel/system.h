@@ -2,7 +2,7 @@
 #ifndef TINE_AGENTS_CHANNEL_SYSTEM_H
 #define TINE_AGENTS_CHANNEL_SYSTEM_H
 
-#include "channel/agent.h"
+#include "channel/quick_clock.h"
 #include "collect/agents/annotations.h"
 
 // The tasks that a thread has open.
@@ -10,6 +10,7 @@ typedef struct {
     const tine_channel_memory *channel; // That they were begun on.
     uint32_t depth;
     uint64_t sent[TINE_DEEPEST_TASK / 64]; // A bit for each whose beginning was.
+    tine_quick_clock clock;
 } tine_agent_tasks;
 
 typedef struct {
@@ -19,8 +20,17 @@ typedef struct {
     uint32_t tid;
     uint64_t last_time;
     bool is_busy, is_ending;
+    const uint32_t *process_epoch; // Set with `block`.
     tine_agent_tasks tasks;
 } tine_agent_thread;
+
+// A signal handler that finds it busy must not send.
+static inline void tine_agent_set_busy(tine_agent_thread *thread, bool is_busy)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->is_busy = is_busy;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 
 // A fork zeroes this.
 typedef struct {
