@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from fake_pmu import RAW, Machine, write
 from foreign_files import padded, record
 from harness import ROOT, need
 from memory_helpers import findings, heap_tine  # noqa: F401
@@ -100,6 +101,43 @@ def test_bandwidth_is_summed_over_memory_controllers(tine, folder):
     middle = tine.json("memory-timeline", "-report-knob", "bin-count=3")["rows"][1]
     assert middle["DRAM Read (GB/s)"] == pytest.approx(128, rel=0.2)
     assert middle["DRAM Write (GB/s)"] == pytest.approx(32, rel=0.2)
+
+
+def opened(machine, *words):
+    """What a collection asks of a synthetic PMU, by type and config."""
+    machine.run("collect", "memory-access", *words, "--", "sleep", 0.1)
+    return {(attr["type"], attr["config"]): attr for attr in machine.attrs()}
+
+
+@pytest.mark.parametrize("model, has_leader", [("55", False), ("8F", True)])
+def test_intel_is_asked_for_what_perf_mem_asks(tine, build, model, has_leader):
+    """The events are as Linux lists them for Skylake and for Sapphire Rapids."""
+    machine = Machine(tine, build("fake_pmu.c", "-shared", "-fPIC"), f"GenuineIntel-6-{model}-0")
+    events = {"mem-loads": "event=0xcd,umask=0x1,ldlat=3", "mem-stores": "event=0xd0,umask=0x82"}
+    if has_leader:
+        events["mem-loads-aux"] = "event=0x03,umask=0x82"
+    for name, terms in events.items():
+        write(machine.root / "sys/devices/cpu/events" / name, terms)
+    for config, rate in (0x1CD, 0.001), (0x82D0, 0.1), (0x8203, 0.1):
+        machine.offer(RAW, config, rate)
+    attrs = opened(machine, "-knob", "load-latency-threshold=64")
+    loads, stores = attrs[RAW, 0x1CD], attrs[RAW, 0x82D0]
+    assert (loads["config1"], loads["leader"]) == (64, 0x8203 if has_leader else -1)
+    assert loads["precise"] and stores["precise"] and not loads["freq"]
+
+
+def test_amd_is_asked_for_ibs_and_its_memory_controllers(tine, build):
+    need_root()
+    machine = Machine(tine, build("fake_pmu.c", "-shared", "-fPIC"), "AuthenticAMD-25-11-0")
+    machine.add_pmu("ibs_op", 11, {"cnt_ctl": "19"})
+    machine.add_pmu("amd_umc_0", 12, {"event": "0-7", "rdwrmask": "8-9"})
+    write(machine.root / "sys/devices/amd_umc_0/cpumask", 0)
+    for event in (11, 0), (12, 0x10A), (12, 0x20A):
+        machine.offer(*event, 0.05)
+    ibs = opened(machine)[11, 0]
+    assert ibs["period"] % 16 == 0 and not ibs["exclude_kernel"] and not ibs["exclude_user"]
+    bandwidth = tine.json("summary")["memory_access"]["dram_gb_per_second"]
+    assert bandwidth == pytest.approx(2 * 64 * 0.1, rel=0.4)
 
 
 # perf_mem_data_src, as Linux's driver for Intel fills it in.

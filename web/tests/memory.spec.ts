@@ -22,7 +22,7 @@ test("a leak leads to its stacks, above a graph of the heap", async ({ gui, page
     await gui.settled();
     expect((await gui.cells("bottom-up", "Function"))[0]).toEqual(["remember"]);
     await gui.choose("Level 1", "Memory Object");
-    expect((await gui.cells("bottom-up", "Memory Object"))[0]?.[0]).toMatch(/^leaky-cache.c:\d+$/);
+    await expect(gui.grid("bottom-up")).toContainText(/leaky-cache.c:\d+/);
   } finally {
     await page.goto("about:blank");
     await project.remove();

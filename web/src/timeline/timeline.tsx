@@ -178,12 +178,13 @@ function Lanes(props: { result: Result; ranges: Ranges; showsWakeups: boolean })
   );
 }
 
-function Legend({ hasWaits }: { hasWaits: boolean }): ReactElement {
+function Legend({ hasWaits, metric }: { hasWaits: boolean; metric?: string }): ReactElement {
   const switches = { "on-cpu": "On a CPU", ready: "Preempted", waiting: "Waiting", idle: "Idle" };
   const entries = {
     sample: "Sample",
-    running: "CPU time",
-    spinning: "Spin, overhead",
+    ...(metric === "CPU Time"
+      ? { running: "CPU time", spinning: "Spin, overhead" }
+      : { running: metric }),
     ...(hasWaits && switches),
   };
   return (
@@ -243,7 +244,7 @@ export function Timeline(props: {
             )}
             {!ranges.range && <span className="hint">Drag across it to filter every view</span>}
             <Spacer />
-            <Legend hasWaits={result.has_waits} />
+            <Legend hasWaits={result.has_waits} metric={result.metrics[0]?.title} />
             {ranges.isZoomed && <Button onClick={ranges.showAll}>Whole run</Button>}
             <Button
               icon="zoomOut"
