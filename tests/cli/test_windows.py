@@ -21,6 +21,7 @@ from windows_etw import (rewired, with_etw,  # noqa: F401
                          test_a_session_samples_the_target_with_counters,
                          test_the_guard_ends_the_session_of_a_killed_tine,
                          test_without_a_session_the_reason_is_given)
+from windows_memory import test_the_estimate_names_the_strided_array  # noqa: F401
 from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
 from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
 
