@@ -7,7 +7,7 @@
 
 enum {
     RIGHT_PERCENT = 50,
-    TOLERANCE = 20
+    TOLERANCE = 35 // The suspend sampler takes only 40 samples of it.
 };
 
 tine_error *tine_known_widths_judge(const tine_result *result, tine_arena *arena,
