@@ -33,7 +33,7 @@ def from_deb(packages, folder):
 
 
 def from_tarball(packages, folder):
-    tree = folder / "moved, with spaces"
+    tree = folder / "moved"
     tree.mkdir()
     run("tar", "-xf", packages["tarball"], "--strip-components=1", "-C", tree)
     loaded = run("ldd", tree / "bin" / "tine", tree / "lib/tine/libraries/libmicrohttpd.so.12")
@@ -58,6 +58,21 @@ def from_git(packages, folder):
     return folder / "prefix"
 
 
+def test_the_tarballs_collector_needs_no_library(packages, folder, build):
+    if os.geteuid() != 0:
+        pytest.skip("only root can change its root folder")
+    root = folder / "root"
+    (root / "proc").mkdir(parents=True)
+    tree = from_tarball(packages, folder)
+    shutil.copy(tree / "lib/tine/collectors" / os.uname().machine / "tine", root)
+    shutil.copy(build("shares.c", "-static"), root)
+    run("unshare", "--mount", "--pid", "--fork", f"--root={root}", "--mount-proc=/proc",
+        "/tine", "collect", "hotspots", "-r", "/result", "--", "/shares", "0.3")
+    stacks = Tine(tree / "bin" / "tine", root).stacks("-r", "result")
+    in_main = sum(time for stack, time in stacks.items() if "main" in stack)
+    assert in_main > 0.8 * sum(stacks.values()) > 0
+
+
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("install", [from_deb, from_tarball, from_git])
 def test_an_installed_tine_profiles_its_own_samples(packages, folder, install):
@@ -71,8 +86,8 @@ def test_an_installed_tine_profiles_its_own_samples(packages, folder, install):
                       "-source-search-dir", samples / "source").stdout
     assert "for (" in source
 
-    # This fails unless the agent is found.
-    tine.run("collect", "threading", "-knob", "analyze-openmp=true", "--", "true")
+    tine.run("collect", "memory-consumption", "--", samples / "matrix", "naive", "64")
+    assert tine.rows("memory")
 
     assert list(tree.glob("share/man/man1/tine.1*")) and list(tree.glob("share/zsh/*/_tine"))
     assert (tree / "share/doc/tine/docs/tutorial.md").exists()

@@ -17,9 +17,10 @@ def test_a_stored_result_reports_what_it_did_when_it_was_made(tine, stored):
     expected = json.loads(stored.with_suffix(".json").read_text())
     summary = tine.json("summary")
     assert {key: summary[key] for key in expected["summary"]} == expected["summary"]
-    lines = tine.rows("hotspots", "-group-by", "function,source-line")
-    assert [[row["Function"], row["Source Line"], row["CPU Time"]] for row in lines] \
-        == expected["lines"]
+    if "lines" in expected:
+        lines = tine.rows("hotspots", "-group-by", "function,source-line")
+        assert [[row["Function"], row["Source Line"], row["CPU Time"]] for row in lines] \
+            == expected["lines"]
     for report, rows in expected.get("reports", {}).items():
         now = tine.rows(report)
         assert [{title: row[title] for title in rows[0]} for row in now] == rows
@@ -30,3 +31,9 @@ def test_the_present_version_is_among_them(tine):
     versions = [json.loads((path / "manifest.json").read_text())["format_version"]
                 for path in (tine.folder / "r000hs", *RESULTS)]
     assert versions[0] in versions[1:]
+
+
+def test_every_analysis_is_among_them(tine):
+    offered = tine.run("shell-words", "-word=collect", "-word=:").stdout.splitlines()
+    stored = {json.loads((path / "manifest.json").read_text())["analysis"] for path in RESULTS}
+    assert {line.split()[0] for line in offered} == stored
