@@ -1,6 +1,7 @@
 #include "session/known_answer.h"
 
 #include "analysis/hpc.h"
+#include "base/text.h"
 #include "profile/critical_path.h"
 #include "profile/quality.h"
 #include "profile/table.h"
@@ -26,18 +27,23 @@ static double time_in(tine_query *query, const tine_table *table, const char *fu
     return sum;
 }
 
+// On Windows a wait has no address, and the first thread's sleep ends in the same system call.
+static bool is_wait_for_lock(const tine_result *result, const tine_thread_interval *wait)
+{
+    const char *name = result->waits.objects.items[wait->object.index].name;
+    if (strcmp(result->manifest->collector, "suspend") == 0)
+        return wait->thread.index > 1 && tine_text_starts_with(name, "System Call WaitFor");
+    return strcmp(name, "tine_workload_lock") == 0;
+}
+
 // The waiter starts and wakes when the scheduler lets it, so this allows more than CPU time does.
 static void judge_waits(const tine_result *result, bool is_default, tine_arena *arena,
                         tine_offer *verdict)
 {
     const tine_waits *waits = &result->waits;
-    // On Windows a wait has no address, and a mutex of pthreads waits on an event.
-    const char *lock = strcmp(result->manifest->collector, "suspend") == 0
-                           ? "System Call WaitForSingleObject"
-                           : "tine_workload_lock";
     double waited = 0;
     TINE_EACH (each, &result->trace->intervals)
-        if (strcmp(waits->objects.items[each->object.index].name, lock) == 0)
+        if (is_wait_for_lock(result, each))
             waited += (double)(each->end - each->start);
     verdict->detail = tine_arena_format(
         arena,

@@ -10,7 +10,8 @@ enum {
 
 static bool read_x64(HANDLE thread, tine_pe_capture *to)
 {
-    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
+    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL};
+    context.ContextFlags |= CONTEXT_INTEGER;
     if (!GetThreadContext(thread, &context))
         return false;
     to->pc = context.Rip;
@@ -20,7 +21,8 @@ static bool read_x64(HANDLE thread, tine_pe_capture *to)
 
 static bool read_x86(HANDLE thread, tine_pe_capture *to)
 {
-    WOW64_CONTEXT context = {.ContextFlags = WOW64_CONTEXT_CONTROL | WOW64_CONTEXT_INTEGER};
+    WOW64_CONTEXT context = {.ContextFlags = WOW64_CONTEXT_CONTROL};
+    context.ContextFlags |= WOW64_CONTEXT_INTEGER;
     if (!Wow64GetThreadContext(thread, &context))
         return false;
     to->pc = context.Eip;

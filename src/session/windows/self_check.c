@@ -105,7 +105,7 @@ tine_error *tine_self_check_run(char *const *arguments, tine_progress *progress,
             return err;
         tine_offer verdict = try_analysis(tine_analyses[i]->name, arguments, folder, out);
         TINE_PUSH(&out->analyses, verdict);
-        bool is_essential = strcmp(verdict.name, "hotspots") == 0;
+        bool is_essential = strcmp(tine_analyses[i]->name, "hotspots") == 0;
         out->has_passed &= verdict.readiness < (is_essential ? TINE_UNAVAILABLE : TINE_BROKEN);
     }
     return NULL;
