@@ -114,14 +114,16 @@ tine_error *tine_launch_create(const tine_plan *plan, tine_guard *guard, tine_ta
 {
     TINE_AUTO_FREE wchar_t *program = tine_wide(target->program);
     TINE_AUTO_FREE wchar_t *line = command_line(plan->command);
-    TINE_AUTO_FREE wchar_t *folder = plan->working_dir ? tine_wide(plan->working_dir) : NULL;
+    TINE_AUTO_FREE wchar_t *given = plan->working_dir ? tine_wide(plan->working_dir) : NULL;
+    TINE_AUTO_FREE wchar_t *folder = given ? _wfullpath(NULL, given, 0) : NULL;
     STARTUPINFOW startup = {.cb = sizeof startup,
                             .dwFlags = STARTF_USESTDHANDLES,
                             .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
                             .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
                             .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
     PROCESS_INFORMATION started;
-    if (!CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL, folder, &startup,
+    if (!CreateProcessW(program, line, NULL, NULL, TRUE,
+                        CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT, NULL, folder, &startup,
                         &started))
         return explain_failure(target->program, GetLastError());
     guard->unstarted_tid = started.dwThreadId;

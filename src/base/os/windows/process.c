@@ -79,8 +79,8 @@ tine_error *tine_rerun_start(const tine_rerun *rerun, HANDLE *out)
     if (UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited,
                                   sizeof inherited, NULL, NULL) &&
         CreateProcessW(wide_program, wide_line, NULL, NULL, TRUE,
-                       EXTENDED_STARTUPINFO_PRESENT | rerun->flags, NULL, folder,
-                       &startup.StartupInfo, &started)) {
+                       EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT | rerun->flags,
+                       NULL, folder, &startup.StartupInfo, &started)) {
         CloseHandle(started.hThread);
         *out = started.hProcess;
     } else {
