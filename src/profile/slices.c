@@ -232,10 +232,10 @@ static void add_lanes(const tine_slice *const *slices, size_t count, bool is_cou
     for (size_t i = 0; i < count; i++)
         rows |= 1u << slices[i]->row;
     size_t places[TINE_MOST_ROWS];
-    for (uint8_t row = 0; row < TINE_MOST_ROWS; row++) {
+    for (unsigned row = 0; row < TINE_MOST_ROWS; row++) {
         places[row] = to->count;
         if (rows >> row & 1)
-            TINE_PUSH(to, (tine_slice_lane){slices[0]->track, .row = row});
+            TINE_PUSH(to, (tine_slice_lane){slices[0]->track, .row = (uint8_t)row});
     }
     for (size_t i = 0; i < count; i++) {
         size_t place = places[slices[i]->row];

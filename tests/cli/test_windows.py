@@ -22,6 +22,8 @@ from windows_etw import (rewired, with_etw,  # noqa: F401
                          test_the_guard_ends_the_session_of_a_killed_tine,
                          test_without_a_session_the_reason_is_given)
 from windows_memory import test_the_estimate_names_the_strided_array  # noqa: F401
+from windows_api import (test_a_legacy_program_writes_its_file,  # noqa: F401
+                         test_a_program_marks_pauses_and_collects_itself)
 from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
 from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
 

@@ -7,7 +7,7 @@
 // Is given each piece of generated code, which it borrows. Its `module` and `code` are not set.
 typedef void tine_code_taker(tine_job *job, uint32_t pid, const tine_given_name *name);
 
-// Uses only the job's writer, schedule, origin and progress. `take_code` may be NULL.
-tine_listener *tine_annotator_create(tine_job *job, tine_code_taker *take_code);
+// Uses only the job's writer, schedule, origin and progress. `code_taker` may be NULL.
+tine_listener *tine_annotator_create(tine_job *job, tine_code_taker *code_taker);
 
 #endif
