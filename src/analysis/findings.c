@@ -275,7 +275,7 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
         add(to, (tine_finding){.id = "unnamed-code",
                                .text = FORMAT("%.1f%% of samples are in code without a name.",
                                               tine_percent(quality->unnamed, quality->sampled)),
-                               .remedy = "To see what -report symbols says is missing, run:",
+                               .remedy = "To see what is missing, run:",
                                .command = tine_findings_report_command(result, "symbols", to)});
     double lost = tine_percent(quality->lost_count, quality->lost_count + quality->sample_count);
     if (lost > 1)

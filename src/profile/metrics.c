@@ -242,7 +242,7 @@ static const char *explain_absence(const tine_result *result, const char **remed
         *remedy = "collect on Linux, on a machine with a PMU";
         return "Windows lets no ordinary program read the hardware counters";
     }
-    *remedy = "see what perf_event needs here: tine self-check";
+    *remedy = "allow perf_event: its line in tine self-check has the command";
     return "the ptrace collector reads no hardware counters";
 }
 

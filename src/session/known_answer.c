@@ -6,6 +6,7 @@
 #include "profile/quality.h"
 #include "profile/table.h"
 #include "session/known_counts.h"
+#include "session/known_gpu.h"
 #include "session/known_memory.h"
 #include "session/known_widths.h"
 #include "session/workload.h"
@@ -87,6 +88,8 @@ static tine_error *judge(const char *dir, bool is_default, tine_arena *arena, ti
         return NULL;
     if (strcmp(result->manifest->analysis, TINE_HPC) == 0)
         return tine_known_widths_judge(result, arena, verdict);
+    if (tine_known_gpu_judge(result, arena, verdict))
+        return NULL;
     if (strcmp(result->manifest->analysis, "threading") == 0) {
         judge_waits(result, is_default, arena, verdict);
         return NULL;

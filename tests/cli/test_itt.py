@@ -77,3 +77,12 @@ def test_only_two_variables_are_set_and_only_when_wanted(installed, tine, folder
     os.symlink(installed.program, folder / "vtune")
     installed.program = folder / "vtune"
     assert added(installed) == both
+
+
+def test_the_users_own_collector_is_replaced_only_on_request(installed):
+    own = {"INTEL_LIBITTNOTIFY64": "/my/own.so"}
+    kept = installed.collect("-start-paused", "--", "env", env=own)
+    assert "INTEL_LIBITTNOTIFY64=/my/own.so" in kept.stdout and "INTEL_JIT" not in kept.stdout
+    assert "enable-user-tasks=true" in kept.stderr
+    asked = installed.collect("-knob", "enable-user-tasks=true", "--", "env", env=own)
+    assert "/my/own.so" not in asked.stdout

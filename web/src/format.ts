@@ -69,3 +69,7 @@ export const resultOption = ({ name, target }: ResultEntry): [string, string] =>
   name,
   target ? `${name} · ${target.slice(0, 80)}` : name,
 ];
+
+/** gpu-offload becomes GPU-offload. */
+export const analysisTitle = (name: string): string =>
+  capitalized(name.replace(/^(gpu|hpc)\b/, (letters) => letters.toUpperCase()));

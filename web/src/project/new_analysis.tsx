@@ -4,7 +4,7 @@ import { type ReactElement, useEffect, useState } from "react";
 import { post } from "../api/client";
 import { asFailure, type Failure } from "../api/failure";
 import type { Analyses, Parameter, SearchDirs } from "../api/types";
-import { capitalized } from "../format";
+import { analysisTitle, capitalized } from "../format";
 import { usePreference } from "../state/preferences";
 import { Card } from "../widgets/card";
 import { Button, Command, Segments } from "../widgets/controls";
@@ -183,7 +183,7 @@ export function NewAnalysis(props: {
                 checked={name === analysis?.name}
                 onChange={() => edit({ analysis: name })}
               />
-              <strong>{capitalized(name)}</strong>
+              <strong>{analysisTitle(name)}</strong>
               <small>{capitalized(summary)}</small>
             </label>
           ))}

@@ -110,6 +110,9 @@ function Totals({
   );
 }
 
+/** These measure no CPU time, so they compare only with their own kind. */
+const UNTIMED = new Set<string | null>(["memory-consumption", "runsa"]);
+
 export function CompareView({ result, project }: ViewProps): ReactElement {
   const place = usePlace();
   if (!project) return <div className="fill" />;
@@ -123,8 +126,12 @@ export function CompareView({ result, project }: ViewProps): ReactElement {
       ? -1
       : 2 * Number(target?.split(" ")[0] === result.target?.split(" ")[0]) +
         Number(analysis === result.analysis);
+  const comparable = others.filter(
+    ({ analysis }) =>
+      analysis === result.analysis || !(UNTIMED.has(analysis) || UNTIMED.has(result.analysis)),
+  );
   const before =
-    place.get("before") ?? [...others].sort((a, b) => likeness(b) - likeness(a))[0]?.name;
+    place.get("before") ?? comparable.sort((a, b) => likeness(b) - likeness(a))[0]?.name;
   if (before === undefined)
     return (
       <Empty title="There is no other result to compare with">

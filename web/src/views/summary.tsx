@@ -5,7 +5,7 @@ import type { ReactElement } from "react";
 import { resultRoute } from "../api/client";
 import type { Finding, OutlineItem, Summary } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { bytes, capitalized, formatValue, when } from "../format";
+import { analysisTitle, bytes, formatValue, when } from "../format";
 import { isFiltered, selectionOf, usePlace, viewPlace } from "../state/place";
 import { Card } from "../widgets/card";
 import { Command, Link } from "../widgets/controls";
@@ -129,7 +129,7 @@ export function SummaryView({ result }: ViewProps): ReactElement {
       <div className="page-title">
         <h1 className="text">{result.target || result.name}</h1>
         <span className="muted">
-          {[capitalized(result.analysis ?? ""), when(result.started)].filter(Boolean).join(" · ")}
+          {[analysisTitle(result.analysis ?? ""), when(result.started)].filter(Boolean).join(" · ")}
         </span>
       </div>
       {data.notices?.map((notice) => (

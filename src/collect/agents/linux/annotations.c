@@ -11,6 +11,13 @@ static tine_error *offer(const tine_plan *plan, tine_progress *progress)
 {
     if (plan->user_tasks == TINE_USER_TASKS_OFF)
         return NULL;
+    if (plan->user_tasks != TINE_USER_TASKS_ON &&
+        (getenv("INTEL_LIBITTNOTIFY64") || getenv("INTEL_JIT_PROFILER64"))) {
+        tine_progress_notice(progress, "the environment names an ITT collector of its own, so tine "
+                                       "sees no ITT call; to replace it, add -knob "
+                                       "enable-user-tasks=true");
+        return NULL;
+    }
     TINE_AUTO_FREE char *path = NULL;
     TINE_AUTO(tine_error) err = tine_agent_find("itt", "enable-user-tasks", &path);
     if (err)
