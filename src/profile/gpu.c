@@ -78,7 +78,8 @@ static tine_gpu_group sum_up(const member *members, size_t count)
 {
     tine_gpu_group group = {.example = members->call, .count = count};
     for (const member *each = members; each < members + count; each++) {
-        group.bytes = add_bytes(group.bytes, each->call->bytes);
+        if (each->call->outcome == TINE_GPU_TIMED || each->call->outcome == TINE_GPU_UNTIMED)
+            group.bytes = add_bytes(group.bytes, each->call->bytes);
         if (each->length == UINT64_MAX)
             continue;
         group.timed++;

@@ -25,7 +25,8 @@ tine_site tine_query_gpu_caller(tine_query *query, const tine_gpu_call *call);
 // Calls that differ only in their times, bytes and threads.
 typedef struct {
     const tine_gpu_call *example;
-    uint64_t count, bytes; // `bytes` is TINE_GPU_UNKNOWN if any call's is.
+    uint64_t count;
+    uint64_t bytes; // Of those that ran; TINE_GPU_UNKNOWN if any one's is.
     // The rest is of those that were timed.
     uint64_t timed, timed_bytes;
     uint64_t total, least, median, most, delay; // The last is the sum from queued to started.

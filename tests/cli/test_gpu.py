@@ -122,7 +122,8 @@ def test_a_command_that_never_ends_is_counted_and_has_no_time(tine, workload, ca
     (row,) = tine.rows("gpu-kernels")
     assert (row["Count"], row["Not Timed"], row["Total Time"]) == ("1", "1", "")
     gpu = tine.json("summary")["gpu"]
-    assert (gpu["unfinished_commands"], gpu["bound_by"]) == (1, None)
+    assert (gpu["unfinished_commands"], gpu["bound_by"]) == (2, None)
+    assert [(row["Count"], row["Bytes"]) for row in tine.rows("gpu-transfers")] == [("1", "0")]
 
 
 @pytest.mark.parametrize("mode, size, expected, bound_by", [

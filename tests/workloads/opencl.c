@@ -3,7 +3,7 @@
 //   varied    every kind of queue and transfer. Lines that start with "time" are its own profiling;
 //             the others are all that it can see of the runtime's state.
 //   lines     a kernel that spends three quarters of its time on line 5, and the rest on line 7
-//   stuck     exits with a command that can never start
+//   stuck     exits with two commands that can never start
 //   absent    asks for an accelerator
 //   enqueue   prints the microseconds that COUNT launches take to give, and to give and end
 #define CL_TARGET_OPENCL_VERSION 300
@@ -166,6 +166,7 @@ int main(int argc, char **argv)
         CHECK(clFinish(queue));
     } else if (strcmp(mode, "stuck") == 0) {
         launch(queue, make_kernel(1), 8, clCreateUserEvent(context, NULL), NULL);
+        CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1000, host, 0, NULL, NULL));
     } else {
         enqueue(queue, (int)argument(argc, argv, 2, 1000));
     }
