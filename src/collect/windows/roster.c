@@ -41,13 +41,9 @@ static tine_member *admit(tine_roster *roster, const tine_census_process *listed
         note_refusal(roster, listed, GetLastError());
         return NULL;
     }
-    BOOL is_x86 = FALSE;
-    IsWow64Process(process, &is_x86);
     tine_member *member = TINE_NEW(tine_member);
-    *member = (tine_member){.pid = listed->pid,
-                            .created = listed->created,
-                            .name = tine_census_name(listed),
-                            .is_x86 = is_x86};
+    *member = (tine_member){
+        .pid = listed->pid, .created = listed->created, .name = tine_census_name(listed)};
     tine_space_init(&member->space, &roster->images, process);
     member->id =
         tine_writer_process(roster->job->writer,
@@ -181,6 +177,10 @@ void tine_roster_refresh(tine_roster *roster)
         tine_member *member = find_member(roster, listed->pid);
         if (!member && !(member = consider(roster, listed, &family)))
             continue;
+        // It is asked each time, since Wine can be wrong about a process that is just starting.
+        BOOL is_x86 = FALSE;
+        if (IsWow64Process(member->space.process, &is_x86))
+            member->is_x86 = is_x86;
         for (size_t i = 0; i < listed->tid_count; i++) {
             uint32_t tid = roster->census.tids.items[listed->first_tid + i];
             if (!tine_map_get(&roster->tids, tid, 0))
