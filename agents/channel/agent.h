@@ -1,8 +1,9 @@
 // An agent's end of the channel to the collector. Each agent links its own copy.
 //
 // Any thread may send, also after a fork. Sending allocates nothing, takes no lock and keeps errno.
-// It makes system calls only for a thread's first record, and while the collector lags. A record
-// that finds no room, or that interrupts another on its thread, is counted as lost.
+// It makes system calls only for a thread's first record, while the collector lags, and to read a
+// stack other than the first thread's. A record that finds no room, or that interrupts another on
+// its thread, is counted as lost.
 #ifndef TINE_AGENTS_CHANNEL_AGENT_H
 #define TINE_AGENTS_CHANNEL_AGENT_H
 
@@ -39,7 +40,20 @@ bool tine_agent_send(enum tine_record_family family, uint8_t type, const void *p
 bool tine_agent_send_with_stack(enum tine_record_family family, uint8_t type, const void *payload,
                                 size_t size);
 
-// The same in two halves, to build the payload in place. After NULL there is no second half.
+// The registers with which a function was called.
+typedef struct {
+    uint64_t pc, sp, fp;
+} tine_agent_caller;
+#define TINE_AGENT_CALLER                                         \
+    (&(tine_agent_caller){(uintptr_t)__builtin_return_address(0), \
+                          (uintptr_t)__builtin_dwarf_cfa(),       \
+                          *(uintptr_t *)__builtin_frame_address(0)})
+
+// A hash of the stack's depth and its `count` innermost calls, for much less than a whole stack
+// costs. It stops short at a signal frame, a realigned one, or code without tables. Linux only.
+uint64_t tine_agent_hash_calls(const tine_agent_caller *caller, size_t count);
+
+// Sending in two halves, to build the payload in place. After NULL there is no second half.
 void *tine_agent_reserve(enum tine_record_family family, uint8_t type, size_t size);
 void tine_agent_commit(void);
 

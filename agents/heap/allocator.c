@@ -10,8 +10,6 @@
 #include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
-// The depth of the stack tells apart most callers of a wrapper such as operator new.
-#define PLACE ((uintptr_t)__builtin_return_address(0) * 0x10001 + (uintptr_t)__builtin_dwarf_cfa())
 
 // clang-format off
 #define FUNCTIONS(ROW) \
@@ -73,30 +71,32 @@ static inline bool enter(void)
     return true;
 }
 
-static inline void *leave(bool has_entered, void *block, size_t size, uint64_t place)
+static inline void *leave(bool has_entered, void *block, size_t size,
+                          const tine_agent_caller *caller)
 {
     if (has_entered && block)
-        tine_ledger_add(block, size, place);
+        tine_ledger_add(block, size, caller);
     is_inside = !has_entered;
     return block;
 }
 
 __attribute__((constructor)) static void start(void)
 {
-    leave(enter(), NULL, 0, 0);
+    leave(enter(), NULL, 0, NULL);
 }
 
 EXPORTED void *malloc(size_t size)
 {
     bool has_entered = enter();
-    return leave(has_entered, next.free ? next.malloc(size) : allocate_early(size), size, PLACE);
+    return leave(has_entered, next.free ? next.malloc(size) : allocate_early(size), size,
+                 TINE_AGENT_CALLER);
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
     bool has_entered = enter();
     void *block = next.free ? next.calloc(nmemb, size) : allocate_early(nmemb * size);
-    return leave(has_entered, block, nmemb * size, PLACE);
+    return leave(has_entered, block, nmemb * size, TINE_AGENT_CALLER);
 }
 
 EXPORTED void free(void *ptr)
@@ -125,23 +125,23 @@ EXPORTED void *realloc(void *ptr, size_t size)
     size_t old_size = has_entered && ptr ? tine_ledger_remove(ptr) : SIZE_MAX;
     void *block = !next.free || is_early(ptr) ? move_early(ptr, size) : next.realloc(ptr, size);
     if (!block && size && old_size != SIZE_MAX)
-        tine_ledger_add(ptr, old_size, PLACE);
-    return leave(has_entered, block, size, PLACE);
+        tine_ledger_add(ptr, old_size, TINE_AGENT_CALLER);
+    return leave(has_entered, block, size, TINE_AGENT_CALLER);
 }
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
     bool has_entered = enter();
     int errnum = next.posix_memalign(memptr, alignment, size);
-    leave(has_entered, errnum ? NULL : *memptr, size, PLACE);
+    leave(has_entered, errnum ? NULL : *memptr, size, TINE_AGENT_CALLER);
     return errnum;
 }
 
-#define FORWARD(name, parameters, ...)                                  \
-    EXPORTED void *name parameters                                      \
-    {                                                                   \
-        bool has_entered = enter();                                     \
-        return leave(has_entered, next.name(__VA_ARGS__), size, PLACE); \
+#define FORWARD(name, parameters, ...)                                              \
+    EXPORTED void *name parameters                                                  \
+    {                                                                               \
+        bool has_entered = enter();                                                 \
+        return leave(has_entered, next.name(__VA_ARGS__), size, TINE_AGENT_CALLER); \
     }
 FORWARD(aligned_alloc, (size_t alignment, size_t size), alignment, size)
 FORWARD(memalign, (size_t alignment, size_t size), alignment, size)

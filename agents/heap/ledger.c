@@ -1,6 +1,5 @@
 #include "heap/ledger.h"
 
-#include "channel/agent.h"
 #include "collect/agents/heap_records.h"
 #include "heap/shadow.h"
 
@@ -12,8 +11,10 @@
 
 enum {
     MOST_THREADS = 1 << 16,
-    KINDS = 1024,
-    PROBES = 4,
+    KIND_BITS = 12,
+    KINDS = 1 << KIND_BITS,
+    PROBES = 8,
+    TELLING_CALLS = 8, // Enough to get out of operator new and a container that is not inlined.
     // So many of a kind are all recorded; then one in two, one in three, ... for as many each.
     FIRST_QUOTA = 4096,
     LEAST_QUOTA = 16,
@@ -22,8 +23,9 @@ enum {
     LARGEST_DRIFT = 16 << 10, // Bytes by which a thread may leave the process's level out of date.
 };
 
-// Allocations from one place, within a factor of two in size. They are cut into strides, and one at
-// random in each stride stands for it. So a rare kind is exact however common another is.
+// Allocations with the same innermost calls, within a factor of two in size. They are cut into
+// strides, and one at random in each stride stands for it. So a common kind does not thin a rare
+// one.
 typedef struct {
     uint32_t tag;
     uint32_t stride;
@@ -97,9 +99,9 @@ static inline kind *find_kind(ledger *l, uint64_t place, size_t size)
 {
     unsigned magnitude = 63 - (unsigned)__builtin_clzll(size | 1);
     uint64_t hash = (place + ((uint64_t)magnitude << 24)) * 0x9e3779b97f4a7c15u;
-    uint32_t tag = (uint32_t)(hash >> 22) | 1;
+    uint32_t tag = (uint32_t)(hash >> (32 - KIND_BITS)) | 1;
     for (size_t i = 0; i < PROBES; i++) {
-        kind *k = &l->kinds[((hash >> 54) + i) % KINDS];
+        kind *k = &l->kinds[((hash >> (64 - KIND_BITS)) + i) % KINDS];
         if (k->tag == tag || !k->tag) {
             k->tag = tag;
             return k;
@@ -120,9 +122,9 @@ __attribute__((noinline)) static void begin_stride(ledger *l, kind *k)
 }
 
 // How many allocations this one stands for; 0 if another stands for it.
-static inline uint32_t draw(ledger *l, uint64_t place, size_t size)
+static inline uint32_t draw(ledger *l, const tine_agent_caller *caller, size_t size)
 {
-    kind *k = find_kind(l, place, size);
+    kind *k = find_kind(l, tine_agent_hash_calls(caller, TELLING_CALLS), size);
     if (!k->left)
         begin_stride(l, k);
     return --k->left == k->chosen ? k->stride : 0;
@@ -158,7 +160,7 @@ static inline size_t strike_out(ledger *l, const void *block, uint8_t *shadow)
     return entry.size;
 }
 
-void tine_ledger_add(const void *block, size_t size, uint64_t place)
+void tine_ledger_add(const void *block, size_t size, const tine_agent_caller *caller)
 {
     uint64_t wanted = LOAD(setting);
     if (!wanted || size < wanted >> TINE_HEAP_LEAST_SHIFT)
@@ -173,7 +175,7 @@ void tine_ledger_add(const void *block, size_t size, uint64_t place)
     l->allocated += size;
     if ((l->drift += (int64_t)size) > LARGEST_DRIFT)
         publish(l);
-    uint32_t count = wanted & TINE_HEAP_SAMPLES ? draw(l, place, size) : 1;
+    uint32_t count = wanted & TINE_HEAP_SAMPLES ? draw(l, caller, size) : 1;
     shadow_put(shadow, (shadow_entry){size, count});
 
     uint64_t live = level(l);

@@ -2,15 +2,13 @@
 #ifndef TINE_AGENTS_HEAP_LEDGER_H
 #define TINE_AGENTS_HEAP_LEDGER_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "channel/agent.h"
 
 // Does nothing unless a collector asks for allocations. Call it once, after the C library's start.
 void tine_ledger_open(void);
 
 // A thread makes one of these calls at a time, and the allocator may be called from within them.
-// `place` is a number that is mostly equal for equal stacks, and mostly differs for others.
-void tine_ledger_add(const void *block, size_t size, uint64_t place);
+void tine_ledger_add(const void *block, size_t size, const tine_agent_caller *caller);
 // Call it while the block is still the caller's. Returns its size; SIZE_MAX if it was not known.
 size_t tine_ledger_remove(const void *block);
 

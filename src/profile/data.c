@@ -84,12 +84,22 @@ void tine_data_free(tine_data *data)
     free(data);
 }
 
-bool tine_data_has_event(const tine_data *data, tine_event_id event)
+static size_t measure_of(const tine_data *data, tine_event_id event)
 {
     for (size_t i = 0; event.index && i < TINE_DATA_MEASURES; i++)
         if (data->events[i].index == event.index)
-            return true;
-    return false;
+            return i;
+    return TINE_DATA_MEASURES;
+}
+
+bool tine_data_has_event(const tine_data *data, tine_event_id event)
+{
+    return measure_of(data, event) < TINE_DATA_MEASURES;
+}
+
+bool tine_data_is_heap_event(const tine_data *data, tine_event_id event)
+{
+    return measure_of(data, event) <= TINE_DATA_ALLOCATIONS;
 }
 
 void tine_data_caveats(const tine_data *data, tine_text_list *to)

@@ -86,6 +86,8 @@ static inline bool tine_data_applies(const tine_data *data)
 }
 // Whether `event` is one of the measures.
 bool tine_data_has_event(const tine_data *data, tine_event_id event);
+// Whether it is one of the heap's. Those are counts, or scaled to counts, and no plain sample.
+bool tine_data_is_heap_event(const tine_data *data, tine_event_id event);
 // Appends a sentence for each way in which the figures are estimates.
 void tine_data_caveats(const tine_data *data, tine_text_list *to);
 

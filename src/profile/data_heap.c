@@ -84,9 +84,12 @@ static void find_peak(tine_data_surveyor *s, process *processes)
 static void take_counts(process *p)
 {
     const tine_heap_count *last = p->last;
+    // A block whose free went unrecorded looks leaked, and must not count as freed as well.
+    uint64_t unfreed =
+        TINE_MAX(last->live, (uint64_t)fmin(p->tallies[TINE_DATA_LEAKED].exact, 0x1p63));
     const uint64_t counted[HEAP_MEASURES] = {
         [TINE_DATA_ALLOCATED] = last->allocated,
-        [TINE_DATA_FREED] = last->allocated - TINE_MIN(last->live, last->allocated),
+        [TINE_DATA_FREED] = last->allocated - TINE_MIN(unfreed, last->allocated),
         [TINE_DATA_AT_PEAK] = p->level,
         [TINE_DATA_LEAKED] = last->state == TINE_HEAP_REPLACED ? 0 : last->live,
         [TINE_DATA_ALLOCATIONS] = last->allocations,
@@ -156,6 +159,12 @@ static void add_up(tine_data_surveyor *s, process *processes)
     }
 }
 
+// Bytes allocated are those freed and those leaked. Scaled on their own, they could be fewer.
+static void reconcile(uint64_t *weights)
+{
+    weights[TINE_DATA_ALLOCATED] = weights[TINE_DATA_FREED] + weights[TINE_DATA_LEAKED];
+}
+
 static void add_blocks(tine_data_surveyor *s, process *processes)
 {
     TINE_AUTO_FREE uint32_t *objects = tine_data_name_blocks(s, NULL);
@@ -166,11 +175,19 @@ static void add_blocks(tine_data_surveyor *s, process *processes)
                               .stack = tine_data_caller_of_allocator(s, area->stack),
                               .cpu = TINE_CPU_UNKNOWN,
                               .quality = area->quality};
+        bool is_replaced = s->blocks.items[at].born < p->replaced_at; // The counts leave it out.
+        uint64_t weights[HEAP_MEASURES], times[HEAP_MEASURES];
         for (unsigned i = 0; i < HEAP_MEASURES; i++) {
-            double weight = weigh(&s->data->heap, p, &s->blocks.items[at], i, &sample.time);
-            sample.weight = area->count > 1 && weight > 0
-                                ? round_off(&p->tallies[i], weight * scale_of(&p->tallies[i]))
-                                : (uint64_t)fmin(weight, LARGEST_WEIGHT);
+            double weight = weigh(&s->data->heap, p, &s->blocks.items[at], i, &times[i]);
+            weights[i] = area->count > 1 && weight > 0 && !is_replaced
+                             ? round_off(&p->tallies[i], weight * scale_of(&p->tallies[i]))
+                             : (uint64_t)fmin(weight, LARGEST_WEIGHT);
+        }
+        if (!is_replaced)
+            reconcile(weights);
+        for (unsigned i = 0; i < HEAP_MEASURES; i++) {
+            sample.time = times[i];
+            sample.weight = weights[i];
             tine_data_add_sample(s, i, sample, objects[at], 0);
         }
     }
@@ -178,18 +195,21 @@ static void add_blocks(tine_data_surveyor *s, process *processes)
 
 static void add_remainders(tine_data_surveyor *s, process *p)
 {
+    uint64_t weights[HEAP_MEASURES] = {0};
     for (unsigned i = 0; i < HEAP_MEASURES; i++) {
         tally *t = &p->tallies[i];
         if (t->is_counted)
-            tine_data_add_sample(s, i,
-                                 (tine_sample){.time = p->last->time,
-                                               .weight = round_off(t, t->counted - t->exact -
-                                                                          t->sampled * scale_of(t)),
-                                               .thread = p->thread,
-                                               .cpu = TINE_CPU_UNKNOWN,
-                                               .quality = TINE_STACK_NOT_COLLECTED},
-                                 TINE_DATA_UNKNOWN, 0);
+            weights[i] = round_off(t, t->counted - t->exact - t->sampled * scale_of(t));
     }
+    reconcile(weights);
+    for (unsigned i = 0; i < HEAP_MEASURES && p->last; i++)
+        tine_data_add_sample(s, i,
+                             (tine_sample){.time = p->last->time,
+                                           .weight = weights[i],
+                                           .thread = p->thread,
+                                           .cpu = TINE_CPU_UNKNOWN,
+                                           .quality = TINE_STACK_NOT_COLLECTED},
+                             TINE_DATA_UNKNOWN, 0);
 }
 
 void tine_data_measure_heap(tine_data_surveyor *s)

@@ -150,6 +150,8 @@ static const char *judge(const view *v, const tine_compared *row, tine_change ch
         return "within noise";
     if (change.before == 0 || change.after == 0)
         return rise > 0 ? "new" : "gone";
+    if (v->comparison->event.unit != TINE_UNIT_NANOSECONDS)
+        return rise > 0 ? "more" : "less";
     return rise > 0 ? "slower" : "faster";
 }
 

@@ -1,6 +1,7 @@
 #include "report/grid.h"
 
 #include "base/text.h"
+#include "profile/data.h"
 #include "profile/statistics.h"
 #include "profile/utilization.h"
 #include "report/grid_metrics.h"
@@ -333,7 +334,9 @@ static tine_field get_bound(const tine_grid *grid, const tine_grid_column *colum
     tine_bucket unsampled = {0};
     tine_query_unsampled(grid->job->query, &unsampled);
     tine_interval interval;
-    if (!row.self || !tine_share_interval(row.self, grid->whole, unsampled.sum.weight, &interval))
+    const tine_result *result = grid->job->result;
+    if (!row.self || tine_data_is_heap_event(result->data, result->main_event) ||
+        !tine_share_interval(row.self, grid->whole, unsampled.sum.weight, &interval))
         return TINE_EMPTY;
     return TINE_PERCENT(100 * (column->is_total ? interval.high : interval.low));
 }

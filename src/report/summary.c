@@ -200,8 +200,10 @@ static void add_top(summary *s)
                       FORMAT("%% of %s%s", is_time ? "CPU Time" : "Total",
                              request->format == TINE_FORMAT_JSON ? "" : share),
                       0);
-    tine_sheet_column(&s->top, "95% Low", 0);
-    tine_sheet_column(&s->top, "95% High", 0);
+    if (!tine_data_is_heap_event(result->data, result->main_event)) {
+        tine_sheet_column(&s->top, "95% Low", 0);
+        tine_sheet_column(&s->top, "95% High", 0);
+    }
 
     tine_sum others = {0};
     for (size_t row = 0; row < s->functions->rows.count; row++) {

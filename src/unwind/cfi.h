@@ -38,6 +38,24 @@ bool tine_cfi_find(const tine_cfi *cfi, uint64_t address, tine_fde *out);
 // Runs the description up to `address`. The rule borrows from the section.
 bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, tine_rule *out);
 
+// Room to run a description in: 5 KB, which need not be zeroed.
+typedef struct {
+    struct tine_cfi_row {
+        uint8_t cfa_register;
+        int32_t cfa_offset;
+        // One more than there are: instructions about vector registers write to the last.
+        tine_recovery of[TINE_REGISTERS + 1];
+    } now, initial, remembered[16];
+    const tine_cfi *cfi;
+    const tine_fde *fde;
+    uint64_t location;
+    size_t depth;
+} tine_cfi_machine;
+
+// As tine_cfi_rule(), for a caller that has little stack.
+bool tine_cfi_rule_in(tine_cfi_machine *m, const tine_cfi *cfi, const tine_fde *fde,
+                      uint64_t address, tine_rule *out);
+
 // Reads a pointer in one of the DW_EH_PE encodings, from a cursor over `section`.
 uint64_t tine_cfi_pointer(const tine_cfi *cfi, tine_cursor *c, uint8_t encoding);
 

@@ -3,24 +3,7 @@
 
 #include <dwarf.h>
 
-enum {
-    MOST_REMEMBERED = 16
-};
-
-typedef struct {
-    uint8_t cfa_register;
-    int32_t cfa_offset;
-    // One more than there are: instructions about vector registers write to the last.
-    tine_recovery of[TINE_REGISTERS + 1];
-} row;
-
-typedef struct {
-    const tine_cfi *cfi;
-    const tine_fde *fde;
-    uint64_t location;
-    row now, initial, remembered[MOST_REMEMBERED];
-    size_t depth;
-} machine;
+typedef tine_cfi_machine machine;
 
 static unsigned column(uint64_t reg)
 {
@@ -103,7 +86,7 @@ static bool run_instruction(machine *m, tine_cursor *c, uint8_t op)
             tine_cursor_le(c, (size_t)1 << (op - DW_CFA_advance_loc1)) * m->fde->code_alignment;
         return true;
     case DW_CFA_remember_state:
-        if (m->depth == MOST_REMEMBERED)
+        if (m->depth == TINE_COUNT(m->remembered))
             return false;
         m->remembered[m->depth++] = m->now;
         return true;
@@ -168,34 +151,40 @@ static void note_if_plain(tine_rule *rule, int32_t word_size)
     }
 }
 
-bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, tine_rule *out)
+bool tine_cfi_rule_in(machine *m, const tine_cfi *cfi, const tine_fde *fde, uint64_t address,
+                      tine_rule *out)
 {
-    machine m; // Not zeroed as a whole: `remembered` is large, and written before it is read.
-    m.cfi = cfi;
-    m.fde = fde;
-    m.location = fde->start;
-    m.depth = 0;
-    m.now = m.initial = (row){0};
-    if (fde->return_column >= TINE_REGISTERS || !run(&m, fde->initial_program, address))
+    m->cfi = cfi;
+    m->fde = fde;
+    m->location = fde->start;
+    m->depth = 0;
+    m->now = m->initial = (struct tine_cfi_row){0};
+    if (fde->return_column >= TINE_REGISTERS || !run(m, fde->initial_program, address))
         return false;
-    m.initial = m.now;
-    if (!run(&m, fde->program, address))
+    m->initial = m->now;
+    if (!run(m, fde->program, address))
         return false;
 
     bool is_entry =
-        !fde->is_signal_frame && m.now.of[fde->return_column].kind == TINE_RECOVER_UNDEFINED;
+        !fde->is_signal_frame && m->now.of[fde->return_column].kind == TINE_RECOVER_UNDEFINED;
     *out = (tine_rule){
         .kind = is_entry               ? TINE_RULE_ENTRY
                 : fde->is_signal_frame ? TINE_RULE_SIGNAL
                                        : TINE_RULE_TABLE,
-        .cfa_register = m.now.cfa_register,
+        .cfa_register = m->now.cfa_register,
         .return_column = (uint8_t)fde->return_column,
-        .cfa_offset = m.now.cfa_offset,
+        .cfa_offset = m->now.cfa_offset,
         .expressions = cfi->section.bytes,
     };
     for (size_t reg = 0; reg < TINE_REGISTERS; reg++)
-        if (m.now.of[reg].kind != TINE_RECOVER_SAME)
-            out->saved[out->count++] = m.now.of[reg];
+        if (m->now.of[reg].kind != TINE_RECOVER_SAME)
+            out->saved[out->count++] = m->now.of[reg];
     note_if_plain(out, cfi->address_size);
     return true;
+}
+
+bool tine_cfi_rule(const tine_cfi *cfi, const tine_fde *fde, uint64_t address, tine_rule *out)
+{
+    machine m;
+    return tine_cfi_rule_in(&m, cfi, fde, address, out);
 }

@@ -14,6 +14,7 @@ MEASURES = {"allocated": "Allocation Size", "count": "Allocations", "at_peak": "
             "leaked": "Leaked"}
 TOTALS = {"allocated": "allocation_size", "count": "allocations", "at_peak": "live_at_peak",
           "leaked": "leaked"}
+WRAPPERS = ("wrapper", "nest")
 
 
 @pytest.fixture
@@ -28,10 +29,10 @@ def run(heap_tine, build):  # noqa: F811
 
 
 def by_caller(tine):
-    """{"FUNCTION.MEASURE": sum}, where the function is the innermost but for the wrapper."""
+    """{"FUNCTION.MEASURE": sum}, where the function is the innermost but for wrappers."""
     sums = Counter()
     for row in tine.json("hotspots", "-group-by", "callstack")["rows"]:
-        function = [name for name in row["Call Stack"].split(";") if name != "wrapper"][-1]
+        function = [name for name in row["Call Stack"].split(";") if name not in WRAPPERS][-1]
         for measure, title in MEASURES.items():
             sums[f"{function}.{measure}"] += row[title]
     return sums
@@ -68,6 +69,50 @@ def test_totals_are_exact_and_stacks_are_close(run, user):
 
 def test_each_allocating_function_is_counted_and_keeps_its_meaning(run):
     assert run("kinds") == by_caller(run.tine)
+
+
+def test_a_rare_caller_of_a_busy_wrapper_is_exact(run):
+    expected = run("siblings")
+    measured = by_caller(run.tine)
+    for name in "lose.count", "lose.allocated", "lose.leaked":
+        assert measured[name] == expected[name]
+    assert measured["borrow.allocated"] == 200000 * 64 and measured["borrow.leaked"] == 0
+
+
+def test_callers_that_look_alike_leak_no_more_than_they_allocate(run):
+    run("cousins")
+    rows = run.tine.json("hotspots", "-group-by", "callstack")["rows"]
+    for row in rows:
+        assert row["Allocation Size"] == row["Deallocation Size"] + row["Leaked"]
+    assert sum(row["Allocation Size"] for row in rows) == 200100 * 64
+    assert sum(row["Leaked"] for row in rows) == 6400
+
+
+def test_bytes_have_no_interval_and_no_speed(run):
+    run("churn", 1000, knobs=("-r", "many"))
+    run("churn", 10, knobs=("-r", "few"))
+    summary = run.tine.run("report", "summary", "-r", "few").stdout
+    assert "% of Total" in summary and "95%" not in summary
+    for order, verdict in (("many", "few"), "less"), (("few", "many"), "more"):
+        lines = run.tine.run("compare", *order).stdout.splitlines()
+        assert [verdict in line.split() for line in lines if line.startswith("[Total]")] == [True]
+
+
+@pytest.mark.parametrize("flags", [(), ("-fno-omit-frame-pointer",)])
+def test_stacks_of_the_programs_own_are_neither_overrun_nor_read_past(
+        heap_tine, build, flags):  # noqa: F811
+    program = build("own_stacks.c", "-Wl,-z,now", *flags)
+    used = truth(heap_tine.run("collect", "memory-consumption", "-no-summary", program).stdout)
+    assert set(used) == {"switched", "context", "signal", "thread"}
+    assert max(used.values()) < 1536
+    rows = heap_tine.json("hotspots", "-group-by", "callstack")["rows"]
+    stacks = {row["Allocation Size"]: row["Call Stack"].split(";") for row in rows}
+    assert stacks[1001][-3:] == ["switch_to", "far_above", "allocate"]
+    assert "truncated" in stacks[1001][0].lower()
+    assert stacks[1002][-2:] == ["far_above", "allocate"]
+    assert {"_start", "main", "on_signal", "far_above"} <= set(stacks[1003])
+    assert stacks[1004][-3:] == ["in_thread", "far_above", "allocate"]
+    assert "truncated" not in stacks[1004][0].lower()
 
 
 def test_blocks_may_be_freed_by_another_thread(run):

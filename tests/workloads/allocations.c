@@ -1,5 +1,6 @@
 // Allocates in known ways, and reports its own truth as "FUNCTION.MEASURE NUMBER" lines.
-// usage: allocations [mixed | kinds | threads | fork | killed | churn ROUNDS THREADS]
+// usage: allocations [mixed | kinds | siblings | cousins | threads | fork | killed | churn ROUNDS
+// THREADS]
 #include "work.h"
 
 #include <errno.h>
@@ -102,6 +103,32 @@ static void mixed(void)
     leak_some();
 }
 
+OWN_FRAME static void *nest(int levels) // NOLINT(misc-no-recursion)
+{
+    return use(levels ? nest(levels - 1) : wrapper(64));
+}
+
+OWN_FRAME static void *borrow(int levels)
+{
+    return use(nest(levels));
+}
+
+OWN_FRAME static void *lose(int levels)
+{
+    return use(nest(levels));
+}
+
+// Two callers that differ in nothing but one return address, `levels` + 3 calls from malloc.
+static void relatives(int levels)
+{
+    for (size_t i = 1; i <= 200000; i++) {
+        free(borrow(levels));
+        if (i % 2000 == 0)
+            lose(levels);
+    }
+    tell("lose", 100, 6400, 6400, 6400);
+}
+
 OWN_FRAME static int each_kind(void)
 {
     void *aligned = NULL;
@@ -171,6 +198,10 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < HANDED_OVER; i++)
             free(held[i]);
         tell("produce", HANDED_OVER, HANDED_OVER * 400, HANDED_OVER * 400, 0);
+    } else if (strcmp(mode, "siblings") == 0) {
+        relatives(5);
+    } else if (strcmp(mode, "cousins") == 0) {
+        relatives(20);
     } else if (strcmp(mode, "fork") == 0) {
         void *block = wrapper(1000000);
         if (!fork())
