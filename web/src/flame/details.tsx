@@ -50,7 +50,7 @@ export function Legend({ flame }: { flame: Flame }): ReactElement {
   const entries =
     flame.whole_before === undefined
       ? Object.entries(CATEGORIES).filter(([name]) => present.has(name))
-      : Object.entries({ faster: "Less time", other: "The same", slower: "More time" });
+      : Object.entries({ faster: "Less", other: "The same", slower: "More" });
   return (
     <span className="legend">
       {entries.map(([name, title]) => (
