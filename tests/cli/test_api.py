@@ -188,6 +188,7 @@ def test_a_legacy_program_samples_what_it_can(installed, legacy, folder, user):
     has_pmu = any(Path("/sys/bus/event_source/devices").glob("cpu*"))
     assert told.pop("INST_RETIRED.ANY") == 0 or has_pmu
     wanted = told.pop("wanted")
+    assert told.pop("task-clock") == 0 and "10 microseconds" in (folder / "results.txt").read_text()
     assert told == {"CPU_CLK_UNHALTED.CORE": 1, "NO_SUCH.EVENT": 0, "a,b:{c}": 0, "page-faults": 1}
     assert sorted(path.name for path in folder.glob("r*")) == ["results.tb5", "results.txt"]
     samples = timer_samples(folder)

@@ -106,6 +106,8 @@ def test_a_tracepoint_is_sampled_by_root_and_explained_to_others(tine, counted):
         ("page-faults,@retiring", ["no hardware counters"]),
         ("page-fault", ["'page-faults'"]),
         ("page-faults:sa=0", ["whole number"]),
+        ("cpu-clock:sa=1000", ["10 microseconds", ":sa=10000"]),
+        ("faults,task-clock:u:period=9999", ["task-clock", ":sa=10000"]),
         ("page-faults:cuont", ["'count'"]),
         ("page-faults:cmask=1", ["cmask"]),
         ("{page-faults", ["group"]),

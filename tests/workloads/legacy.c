@@ -11,11 +11,12 @@ static VTUNE_EVENT events[] = {
     {1000, 0, 0, 1, "NO_SUCH.EVENT"},
     {1000, 0, 0, 1, "a,b:{c}"},
     {10, 0, 0, 0, "page-faults"},
+    {1000, 0, 0, 1, "task-clock"},
 };
 
 // clang-format off
 static VTUNE_SAMPLING_PARAMS params = {
-    sizeof(VTUNE_SAMPLING_PARAMS), sizeof(VTUNE_EVENT), 0, 0, 1, 0, 4096, 40, 1, 5, events,
+    sizeof(VTUNE_SAMPLING_PARAMS), sizeof(VTUNE_EVENT), 0, 0, 1, 0, 4096, 40, 1, 6, events,
     "results.tb5", 0, 1, ""};
 // clang-format on
 

@@ -15,6 +15,7 @@
 #define USE_ROOT "run tine as root, or: sudo sysctl kernel.perf_event_paranoid="
 #define NOT_COUNTED "this machine's PMU does not count it"
 #define SEE_LIST "for those that work here, such as cpu-clock and page-faults, run: tine events"
+#define SHORTEST_CLOCK_PERIOD (10 * TINE_MICROSECOND) // The kernel lengthens any other, silently.
 
 int tine_perf_open(const struct perf_event_attr *attr, int tid, int cpu, int leader)
 {
@@ -74,6 +75,14 @@ static tine_error *describe(tine_pmu_machine *machine, const tine_stream_setting
         return tine_error_remedy(tine_error_new(TINE_UNSUPPORTED, NOT_COUNTED), SEE_LIST);
     if (encoding->generic && encoding->generic->is_in_kernel && request->is_user_only)
         return tine_error_new(TINE_USAGE, "it happens in the kernel, so :u would count nothing");
+    bool is_clock =
+        encoding->type == PERF_TYPE_SOFTWARE && encoding->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+    if (is_clock && !request->is_only_counted && request->period &&
+        request->period < SHORTEST_CLOCK_PERIOD)
+        return tine_error_remedy(tine_error_new(TINE_USAGE,
+                                                "its period is in nanoseconds, and the kernel "
+                                                "samples a clock at most every 10 microseconds"),
+                                 "use :sa=10000 or more");
     tine_error *err =
         encoding->tracepoint ? tine_tracepoint_find(encoding->tracepoint, encoding->config) : NULL;
     if (err || (encoding->unit && *encoding->unit->cpus &&
