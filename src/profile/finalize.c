@@ -1,7 +1,9 @@
 #include "profile/finalize.h"
 
 #include "base/os/file.h"
+#include "binary/archive.h"
 #include "profile/symbols_table.h"
+#include "trace/gpu.h"
 #include "trace/result_dir.h"
 
 static tine_error *check_folders(const char *option, const char *const *dirs, size_t count)
@@ -31,12 +33,27 @@ static tine_error *refuse_foreign_links(const char *dir)
     return real ? tine_folder_refuse_links(real) : NULL;
 }
 
+// The trace is not trusted, so it gives no part of a path but a number.
+static tine_error *unpack_gpu_sources(const char *dir, const tine_trace *trace)
+{
+    TINE_EACH (source, &tine_trace_gpu(trace)->sources) {
+        TINE_AUTO_FREE char *path =
+            tine_format("%s/" TINE_ARCHIVED_SOURCES TINE_GPU_SOURCE_FOLDER "/" TINE_GPU_SOURCE_NAME,
+                        dir, (unsigned long long)source->hash);
+        tine_error *err = tine_archive_write(path, tine_buffer_bytes(&source->text));
+        if (err)
+            return err;
+    }
+    return NULL;
+}
+
 tine_error *tine_finalize(const char *dir, const tine_finalize_options *options)
 {
     TINE_AUTO(tine_trace) trace = NULL;
     tine_error *err;
     if ((err = refuse_foreign_links(dir)) ||
-        (err = tine_trace_read(dir, TINE_TRACE_WITHOUT_SAMPLES, &trace)))
+        (err = tine_trace_read(dir, TINE_TRACE_WITHOUT_SAMPLES, &trace)) ||
+        (err = unpack_gpu_sources(dir, trace)))
         return err;
     TINE_AUTO_NAME_TABLES tables = {0};
     TINE_AUTO(tine_error) unusable = tine_name_tables_read(dir, trace, &tables);

@@ -1,6 +1,8 @@
 #include "profile/symbols_files.h"
 
 #include "base/os/file.h"
+#include "base/text.h"
+#include "trace/gpu_kinds.h"
 
 struct tine_result_files {
     const tine_trace *trace;
@@ -108,6 +110,9 @@ tine_source tine_result_files_source(tine_result_files *files, tine_module_id mo
     tine_source_print known = known_source(files, module, file);
     tine_fingerprint fingerprint = known.fingerprint;
     uint64_t built = files->trace->modules.items[module.index].modified;
+    // A device's program is named after its text, so it is never newer than its code.
+    if (tine_text_starts_with(file, TINE_GPU_SOURCE_FOLDER "/"))
+        built = INT64_MAX;
     if (files->is_confined)
         return tine_source_find_confined(files->source_finder, file, built, fingerprint);
     tine_source found = tine_source_find(files->source_finder, file, built, fingerprint);

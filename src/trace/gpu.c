@@ -20,6 +20,10 @@ void tine_gpu_release(tine_gpu *gpu)
     tine_strings_release(&gpu->texts);
     TINE_RELEASE(&gpu->calls);
     TINE_RELEASE(&gpu->engines);
+    TINE_EACH (source, &gpu->sources)
+        TINE_RELEASE(&source->text);
+    TINE_RELEASE(&gpu->sources);
+    tine_map_release(&gpu->source_set.hashes);
 }
 
 static void put_device(tine_buffer *to, const tine_gpu *gpu, const char *prefix, tine_string_id id)
@@ -81,6 +85,31 @@ void tine_gpu_write(tine_gpu *gpu, tine_writer *writer)
 {
     tine_gpu_copy(gpu, NULL, "", SIZE_MAX, writer);
     gpu->calls.count = gpu->engines.count = 0;
+}
+
+// False if there is no room.
+static bool admit_source(tine_gpu_source_set *set, uint64_t hash, size_t size)
+{
+    if (set->hashes.count == TINE_MOST_GPU_SOURCES ||
+        set->size + size > (uint64_t)TINE_MOST_GPU_SOURCE_MB << 20)
+        return false;
+    tine_map_set(&set->hashes, hash, 0, true);
+    set->size += size;
+    return true;
+}
+
+bool tine_gpu_write_source(tine_gpu_source_set *written, uint64_t hash, tine_bytes text,
+                           tine_writer *writer)
+{
+    if (tine_map_get(&written->hashes, hash, 0))
+        return true;
+    if (!admit_source(written, hash, text.size))
+        return false;
+    TINE_AUTO_BUFFER body = {0};
+    tine_buffer_varint(&body, hash);
+    tine_buffer_blob(&body, text);
+    tine_writer_block(writer, TINE_BLOCK_GPU_SOURCE, tine_buffer_bytes(&body));
+    return true;
 }
 
 static tine_gpu *gpu_of(tine_trace *trace)
@@ -145,6 +174,20 @@ void tine_gpu_get_engine(tine_cursor *c, tine_trace *trace)
     c->failed = gpu->engines.count == TINE_MOST_GPU_ENGINES;
     if (!c->failed)
         TINE_PUSH(&gpu->engines, engine);
+}
+
+void tine_gpu_get_source(tine_cursor *c, tine_trace *trace)
+{
+    tine_gpu *gpu = gpu_of(trace);
+    tine_gpu_source source = {.hash = tine_cursor_varint(c)};
+    tine_bytes text = tine_cursor_blob(c);
+    if (c->failed || tine_map_get(&gpu->source_set.hashes, source.hash, 0))
+        return;
+    c->failed = !text.size || !admit_source(&gpu->source_set, source.hash, text.size);
+    if (c->failed)
+        return;
+    tine_buffer_append(&source.text, text.data, text.size);
+    TINE_PUSH(&gpu->sources, source);
 }
 
 static int in_order(const void *left, const void *right)

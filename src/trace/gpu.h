@@ -2,12 +2,15 @@
 #ifndef TINE_TRACE_GPU_H
 #define TINE_TRACE_GPU_H
 
+#include "base/map.h"
 #include "trace/gpu_kinds.h"
 #include "trace/tracks.h"
 
 enum {
     TINE_MOST_GPU_CALLS = 1 << 24,
     TINE_MOST_GPU_ENGINES = 1 << 12,
+    TINE_MOST_GPU_SOURCES = 1 << 16,
+    TINE_MOST_GPU_SOURCE_MB = 256,
 };
 
 // A command, or a stretch of the host's own time, for which `queued` is `started`. Times are on the
@@ -30,11 +33,25 @@ typedef struct {
     uint64_t busy, watched; // `busy` is the mean over the engine's copies.
 } tine_gpu_engine;
 
+// The text of a device's program.
+typedef struct {
+    uint64_t hash;
+    tine_buffer text;
+} tine_gpu_source;
+
+// The texts that one trace has. A zeroed one is empty; release `hashes`.
+typedef struct {
+    tine_map hashes;
+    uint64_t size;
+} tine_gpu_source_set;
+
 // A zeroed one is empty. A collector gathers calls in its own, and writes them now and then.
 typedef struct tine_gpu {
     tine_strings texts;
     TINE_VEC(tine_gpu_call) calls; // In a trace that was read, by `queued`.
     TINE_VEC(tine_gpu_engine) engines;
+    TINE_VEC(tine_gpu_source) sources; // Only in a trace that was read.
+    tine_gpu_source_set source_set;
 } tine_gpu;
 
 static inline bool tine_gpu_is_command(enum tine_gpu_kind kind)
@@ -49,6 +66,9 @@ static inline const char *tine_gpu_text(const tine_gpu *gpu, tine_string_id id)
 
 // Moves the calls and the engines to the trace. Texts keep their numbers.
 void tine_gpu_write(tine_gpu *gpu, tine_writer *writer);
+// Adds `text` to the trace and to `written`, unless that has it. False if they have no room.
+bool tine_gpu_write_source(tine_gpu_source_set *written, uint64_t hash, tine_bytes text,
+                           tine_writer *writer);
 void tine_gpu_release(tine_gpu *gpu);
 
 // Never NULL.
@@ -58,6 +78,7 @@ const tine_gpu *tine_trace_gpu(const tine_trace *trace);
 
 void tine_gpu_get_calls(tine_cursor *c, tine_trace *trace);
 void tine_gpu_get_engine(tine_cursor *c, tine_trace *trace);
+void tine_gpu_get_source(tine_cursor *c, tine_trace *trace);
 void tine_gpu_arrange(tine_trace *trace);
 // Copies `most` calls at most, and returns how many it did. Devices get `prefix` before their
 // names.

@@ -6,6 +6,10 @@
 
 #define TINE_GPU_UNKNOWN UINT64_MAX
 
+// Compilers are told that a program's text is in this file, by its hash.
+#define TINE_GPU_SOURCE_FOLDER "/opencl"
+#define TINE_GPU_SOURCE_NAME "program-%016llx.cl"
+
 enum tine_gpu_kind {
     TINE_GPU_KERNEL,
     TINE_GPU_TO_DEVICE,

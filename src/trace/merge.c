@@ -49,6 +49,7 @@ typedef struct {
     size_t merged;
     uint64_t samples, records;
     size_t slices, gpu_calls;
+    tine_gpu_source_set gpu_sources;
     rank_list absent, damaged, unfinished, crowded;
     bool is_live, has_pauses;
 } merger;
@@ -185,6 +186,7 @@ static void copy_samples(merger *m, const source *s)
     size_t per_record = (samples->count + share - 1) / share;
     TINE_AUTO_MAP places = {0};
     TINE_AUTO_VEC TINE_VEC(fold) folds = {0};
+    TINE_RESERVE(&folds, 1);
     const tine_trace_memory *memory = s->trace->memory;
     for (size_t i = 0, next = 0; i < samples->count; i++) {
         tine_sample sample = {.time = samples->time[i] + s->offset,
@@ -278,7 +280,11 @@ static void copy_tracks(merger *m, const source *s)
     size_t calls = tine_gpu_copy(gpu, &ids, prefix, TINE_MOST_GPU_CALLS - m->gpu_calls, m->writer);
     m->slices += slices;
     m->gpu_calls += calls;
-    if (slices < tracks->slices.count || calls < gpu->calls.count)
+    bool has_room = true;
+    TINE_EACH (each, &gpu->sources)
+        has_room &= tine_gpu_write_source(&m->gpu_sources, each->hash,
+                                          tine_buffer_bytes(&each->text), m->writer);
+    if (!has_room || slices < tracks->slices.count || calls < gpu->calls.count)
         list_rank(&m->crowded, s->number);
 }
 
@@ -476,6 +482,7 @@ static void merger_release(merger *m)
     tine_strings_release(&m->event_keys);
     tine_strings_release(&m->hosts);
     tine_strings_release(&m->notes);
+    tine_map_release(&m->gpu_sources.hashes);
     void *const arrays[] = {m->numbers.items,      m->modules.items,         m->events.items,
                             m->cpus.items,         m->turns.items,           m->absent.text.items,
                             m->damaged.text.items, m->unfinished.text.items, m->crowded.text.items};

@@ -306,6 +306,7 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_HEAP_COUNT] = tine_memory_get_heap_count,
     [TINE_BLOCK_GPU_CALLS] = tine_gpu_get_calls,
     [TINE_BLOCK_GPU_ENGINE] = tine_gpu_get_engine,
+    [TINE_BLOCK_GPU_SOURCE] = tine_gpu_get_source,
     [TINE_BLOCK_SLICES] = tine_tracks_get_slices,
     [TINE_BLOCK_LOCK_NAME] = tine_tracks_get_lock_name,
 };

@@ -222,6 +222,14 @@ def test_an_analysis_finds_its_agent_there(client):
     assert max(client.stacks().values()) == pytest.approx(50 << 20, rel=0.01)
 
 
+def test_the_source_of_kernels_comes_with_the_trace(client, build):
+    client.run("collect", "gpu-hotspots", "-knob", "profiling-mode=source-analysis", *FAR, "--",
+               build("opencl.c", "-lOpenCL"), "lines")
+    rows = client.json("hotspots", "-source-object", "function=work")["rows"]
+    assert "3 * rounds" in next(row["Source"] for row in rows if row["Source Line"] == 5)
+    assert {row["Source Status"] for row in rows} == {"current"}
+
+
 def assert_fails(client, system, *options, says, **more):
     done = client.collect("-target-system", system, "-r", "run", *options, "--", "true",
                           status=125, **more)

@@ -26,10 +26,6 @@ enum {
     TINE_GPU_SOURCE_PIECE = 4096,
 };
 
-// Compilers are told that a program's text is in this file, by its hash.
-#define TINE_GPU_SOURCE_FOLDER "/opencl"
-#define TINE_GPU_SOURCE_NAME "program-%016llx.cl"
-
 // Text ends with the payload, and has no NUL.
 
 typedef struct {

@@ -1,14 +1,16 @@
-// Puts the text of a target's device programs together, and keeps it in the result's archive.
+// Puts the text of a target's device programs together, and writes it to the trace.
 #ifndef TINE_COLLECT_AGENTS_LINUX_GPU_SOURCES_H
 #define TINE_COLLECT_AGENTS_LINUX_GPU_SOURCES_H
 
 #include "collect/agents/listener.h"
+#include "trace/gpu.h"
 
 // A zeroed one is ready.
 typedef struct {
     tine_map places; // By thread: one above the place of the text that it is sending.
     TINE_VEC(tine_buffer) texts;
-    uint64_t size; // Of all that was taken.
+    uint64_t unfinished_size; // Of those.
+    tine_gpu_source_set written;
     bool has_failed;
 } tine_gpu_sources;
 
