@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness import ROOT, Tine, need
+from test_ranks import finish, slurm
 
 COLLECT = ("collect", "gpu-hotspots")
 
@@ -115,6 +116,22 @@ def test_source_analysis_finds_the_hot_line_and_keeps_the_source(tine, workload)
     assert "3 * rounds" in next(row["Source"] for row in rows if row["Source Line"] == "5")
     assert {row["Source Status"] for row in tine.json(
         "hotspots", "-source-object", "function=work")["rows"]} == {"current"}
+
+
+def test_the_source_of_ranks_is_in_their_merged_result(tine, workload, cache):
+    statuses, errors = finish([
+        tine.start(*COLLECT, "-knob", "profiling-mode=source-analysis", "-r", "run", "--", workload,
+                   "lines", env={**cache, **slurm(rank, 2)}) for rank in range(2)])
+    assert statuses == [0, 0], errors
+    rows = tine.json("hotspots", "-r", "run", "-source-object", "function=work")["rows"]
+    assert "3 * rounds" in next(row["Source"] for row in rows if row["Source Line"] == 5)
+    assert {row["Source Status"] for row in rows} == {"current"}
+
+
+def test_later_periods_say_that_they_lack_the_calls(tine):
+    tine.run(*COLLECT, "-r", "run", "-rotate", "200ms", "--", "sh", "-c",
+             "until [ -e run/000002 ]; do sleep 0.02; done")
+    assert "only in the first period" in json.dumps(tine.json("summary", "-r", "run/000001"))
 
 
 def test_a_command_that_never_ends_is_counted_and_has_no_time(tine, workload, cache):

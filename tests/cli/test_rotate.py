@@ -10,6 +10,7 @@ from datetime import datetime
 import pytest
 
 from harness import need
+from installed_api import annotated, functions, installed, prefix  # noqa: F401
 from profiles import seconds, wait_for
 
 
@@ -87,3 +88,24 @@ def test_the_duration_spans_the_periods_and_the_data_limit_bounds_their_sum(tine
 def test_a_rotation_that_cannot_work_leaves_nothing(tine, options, status, says):
     assert says in tine.collect(*options.split(), status=status).stderr
     assert not list(tine.folder.iterdir())
+
+
+@pytest.mark.parametrize("turns, rounds", [(5, 150_000_000), (2500, 300_000)])
+def test_a_programs_pauses_hold_in_every_period(installed, annotated, collector,  # noqa: F811
+                                                turns, rounds):
+    collector.collect(installed, "-r", "run", "-rotate", "200ms", "-no-summary", "--", annotated,
+                      "alternate", turns, rounds)
+    seen = [functions(installed, "-r", f"run/{name}") for name in periods(installed.folder / "run")]
+    assert not any("unwanted" in names for names in seen)
+    assert any("wanted" in names for names in seen[1:])
+
+
+def test_later_periods_have_tasks_and_say_what_they_lack(installed, annotated):  # noqa: F811
+    script = (f"{annotated} crowd 1; until [ -e run/000001/origin.txt ]; do sleep 0.02; done; "
+              f"sleep 0.3; {annotated} crowd 5")
+    installed.collect("-r", "run", "-rotate", "1.5s", "-no-summary", "--", "sh", "-c", script)
+    for name, count in ("000000", 4), ("000001", 20):
+        rows = installed.json("tasks", "-r", f"run/{name}")["rows"]
+        assert [row["Task Count"] for row in rows] == [count, count]
+        summary = json.dumps(installed.json("summary", "-r", f"run/{name}"))
+        assert ("began before it" in summary) == (name == "000001")

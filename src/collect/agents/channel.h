@@ -18,9 +18,16 @@ tine_orders *tine_channel_orders(tine_channel *channel);
 // Once the job has its origin. Borrows `sampler` until tine_channel_stop().
 tine_error *tine_channel_start(tine_channel *channel, const tine_backend *backend,
                                tine_sampler *sampler);
-// Takes the last records, tells the agents that it is over, and closes the listeners. The
-// collection ended at `end`, or with 0 never began.
+// Takes the last records and closes the listeners. The collection ended at `end`, or with 0 never
+// began. Agents notice nothing, and their orders still reach the schedule or wait in line.
+void tine_channel_suspend(tine_channel *channel, uint64_t end);
+// The same, and tells the agents that it is over.
 void tine_channel_stop(tine_channel *channel, uint64_t end);
+// Hands a suspended one on to the `job` of the next period, which has only annotations and orders.
+void tine_channel_renew(tine_channel *channel, tine_job *job);
+// Once the job has its origin, and before its sampler starts. Says whether the program has paused
+// or resumed since the last period.
+bool tine_channel_carry_over(tine_channel *channel);
 // Call it once no sampler runs. All of these accept a NULL `channel`.
 void tine_channel_free(tine_channel *channel);
 

@@ -52,7 +52,23 @@ static uint64_t count_taken(tine_orders *orders)
 
 bool tine_orders_are_many(tine_orders *orders)
 {
-    return count_taken(orders) > FEW;
+    return count_taken(orders) - orders->earlier > FEW;
+}
+
+bool tine_orders_carry_over(tine_orders *orders)
+{
+    // First, so that an order which is not found below makes the program wait.
+    __atomic_store_n(&orders->memory->only_filters, false, __ATOMIC_SEQ_CST);
+    orders->only_filters = false;
+    uint64_t time;
+    bool is_paused, ends_paused = false;
+    size_t count = 0;
+    for (; count < TINE_CHANNEL_ORDERS && next_switch(&orders->source, &time, &is_paused); count++)
+        ends_paused = is_paused;
+    if (count)
+        tine_schedule_set(orders->schedule, 0, ends_paused);
+    orders->earlier = count_taken(orders);
+    return count;
 }
 
 void tine_orders_note_many(tine_writer *writer)

@@ -177,6 +177,7 @@ tine_error *tine_collection_start(tine_collection *collection)
     tine_collection_account(collection, &pids, true);
 
     job->origin = tine_clock_now();
+    collection->was_ordered = tine_channel_carry_over(collection->channel);
     tine_error *err = collection->backend->start(collection->sampler);
     if (!err)
         err = tine_channel_start(collection->channel, collection->backend, collection->sampler);

@@ -359,9 +359,11 @@ static void conclude(recording *r)
     uint64_t end = r->end ? r->end : elapsed(r);
     atomic_store(&r->job->end, end);
     take_stock(r);
-    tine_channel_stop(collection->channel, end);
+    tine_channel_suspend(collection->channel, end);
     tine_schedule_mark(&r->job->schedule, end, r->job->writer);
     collection->backend->close(TINE_TAKE(collection->sampler));
+    if (r->outcome != PERIOD_OVER) // Only now, since a pause must hold for the last samples too.
+        tine_channel_stop(collection->channel, end);
     tine_restraints_look(&r->restraints, r->job, &r->following);
     tine_ompt_record(collection->ompt, r->job);
     if (r->outcome != PERIOD_OVER)
@@ -403,7 +405,8 @@ tine_error *tine_collection_run(tine_collection *collection)
         .collection = collection,
         .job = job,
         .is_paused = tine_schedule_is_paused(&job->schedule, 0),
-        .resume_at = job->plan->resume_after ? job->plan->resume_after : UINT64_MAX,
+        .resume_at = job->plan->resume_after && !collection->was_ordered ? job->plan->resume_after
+                                                                         : UINT64_MAX,
     };
     flush(&r);
     while (r.outcome == GOING_ON)
@@ -438,6 +441,8 @@ int tine_collection_finish(tine_collection *collection)
         return status_of_detaching(collection);
     recording r = {.collection = collection, .job = &collection->job};
     stop_listening(collection);
+    tine_channel_stop(collection->channel, 0);
+    tine_shared_silence();
     tine_signals_lend(&collection->signals, false);
     while (!tine_child_has_exited(child) && r.outcome == GOING_ON) {
         wait_until(&r, elapsed(&r) + TINE_SECOND);

@@ -21,7 +21,6 @@ tine_collection *tine_collection_renew(tine_collection *old, tine_plan *plan,
     uint64_t end = atomic_load(&old->job.end);
     *plan = *old->job.plan;
     plan->duration = left_of(plan->duration, end);
-    plan->start_paused = tine_schedule_is_paused(&old->job.schedule, end);
     plan->resume_after = old->awaits_resume ? left_of(plan->resume_after, end) : 0;
 
     tine_collection *next = TINE_NEW(tine_collection);
@@ -38,6 +37,9 @@ tine_collection *tine_collection_renew(tine_collection *old, tine_plan *plan,
     MOVE(listener, -1);
     MOVE(exit_fd, -1);
     MOVE(accounts, (tine_accounts){0});
+    MOVE(channel, NULL);
+    tine_channel_renew(next->channel, &next->job);
+    plan->start_paused = tine_schedule_catch_up(&old->job.schedule);
     next->child.plan = plan;
     if (next->job.target.kind == TINE_TARGET_LAUNCH)
         next->job.target.kind = TINE_TARGET_PID;

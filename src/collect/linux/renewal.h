@@ -8,8 +8,9 @@
 // After tine_collection_run(): whether only the plan's `period` ended it.
 bool tine_collection_goes_on(const tine_collection *collection);
 
-// Stands for tine_collection_create(). The new one takes over the target, the signals and the
-// commands; `old` keeps its modules. It fills `plan` with what is left to do, and borrows it.
+// Stands for tine_collection_create(). The new one takes over the target, the signals, the commands
+// and the agents' channel; `old` keeps its modules. It fills `plan` with what is left to do, and
+// borrows it.
 TINE_NEVER_NULL tine_collection *tine_collection_renew(tine_collection *old, tine_plan *plan,
                                                        tine_progress *progress);
 

@@ -28,6 +28,7 @@ struct tine_collection {
     int commander; // The connection of whoever ended the collection; -1 if nobody did.
 
     bool goes_on, awaits_resume; // As its period left it.
+    bool was_ordered;            // The program paused or resumed between two periods.
     uint64_t earlier_cpu;        // Ours, in the periods before.
 
     tine_accounts accounts;

@@ -2,7 +2,6 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "collect/agents/offer.h"
 #include "collect/linux/renewal.h"
 #include "interchange/export.h"
 #include "session/job.h"
@@ -226,9 +225,9 @@ tine_error *tine_session_rotate(const tine_collect_request *request, const tine_
     period *p = new_period(&r);
     if (!(err = tine_collection_create(&p->plan, &p->job.log.progress, &p->job.collection)) &&
         !(err = begin(p))) {
-        if (tine_agent_was_offered())
+        if (request->plan.gpu)
             tine_progress_notice(request->finalize.progress,
-                                 "warning: only the first period has what agents record");
+                                 "warning: only the first period has OpenCL calls");
         err = rotate(&r, &p, &outcome->dir);
         outcome->status = tine_collection_finish(p->job.collection);
     }
