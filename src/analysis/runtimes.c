@@ -5,6 +5,11 @@
 
 #include <ctype.h>
 
+// No runtime writes a perf map there.
+#define ON_WINDOWS                                                                               \
+    "On Windows tine names such code only in an imported .etl file with .NET's events. Use the " \
+    "runtime's own profiler, or collect on Linux."
+
 typedef struct {
     const char *name;
     const char *modules[3]; // Without any version or extension.
@@ -102,5 +107,8 @@ void tine_findings_of_runtime(const tine_result *result, const tine_quality *qua
     } else {
         return;
     }
+    const char *system = result->manifest->os;
+    if (system && tine_text_starts_with(system, "Windows"))
+        finding.remedy = ON_WINDOWS;
     TINE_PUSH(&to->list, finding);
 }

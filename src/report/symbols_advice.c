@@ -197,7 +197,7 @@ tine_advice tine_advise(const tine_module_row *row, const char *install, tine_ar
                              TINE_THEN_FINALIZE};
     case TINE_NAMES_DYNAMIC:
         return (tine_advice){
-            "Have the runtime write a perf map: node --perf-basic-prof, python -X perf, "
+            "On Linux, have the runtime write a perf map: node --perf-basic-prof, python -X perf, "
             "or java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
             TINE_THEN_COLLECT};
     case TINE_NAMES_OTHER_SYSTEM:

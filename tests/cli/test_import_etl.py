@@ -71,6 +71,19 @@ def test_damage_keeps_what_came_before(tine, spoil, words):
     assert ("[truncated]", "[first.dll]", "[first.dll]") in tine.stacks()
 
 
+def test_an_interpreter_gets_advice_that_works_on_windows(tine):
+    trace = Trace()
+    trace.source(1, 0, 10_000, "Timer")
+    trace.process(1, 100, "python.exe")
+    trace.thread(1, 100, 11)
+    trace.image(1, 100, APP, r"C:\Python\python312.dll")
+    for ms in range(2, 400):
+        trace.sample(ms, 11, APP + 0x1000)
+    import_bytes(tine, trace.bytes())
+    summary = " ".join(tine.run("report", "summary").stdout.split())
+    assert "in Python itself" in summary and "own profiler" in summary and "-X perf" not in summary
+
+
 def test_a_trace_without_samples_says_how_to_record(tine):
     assert "wpr -start CPU" in import_bytes(tine, Trace().bytes(), status=1)
 

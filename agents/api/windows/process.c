@@ -84,8 +84,8 @@ static bool create(const wchar_t *program, wchar_t *line, HANDLE streams[2], uin
         UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                   streams, 2 * sizeof *streams, NULL, NULL) &&
         CreateProcessW(program, line, NULL, NULL, TRUE,
-                       EXTENDED_STARTUPINFO_PRESENT | CREATE_NO_WINDOW, NULL, NULL,
-                       &startup.StartupInfo, &made);
+                       EXTENDED_STARTUPINFO_PRESENT | CREATE_NO_WINDOW | CREATE_UNICODE_ENVIRONMENT,
+                       NULL, NULL, &startup.StartupInfo, &made);
     DWORD error = GetLastError();
     if (has_list)
         DeleteProcThreadAttributeList(startup.lpAttributeList);

@@ -7,7 +7,8 @@
 #include <winhttp.h>
 
 enum {
-    READ_SIZE = 256 << 10
+    READ_SIZE = 256 << 10,
+    MOST_SENDS = 4
 };
 
 // clang-format off
@@ -55,11 +56,22 @@ static DWORD header_number(HINTERNET request, DWORD which)
                : 0;
 }
 
+// A redirect, or a proxy's challenge, can make WinHTTP ask for the request again.
+static bool ask(HINTERNET request)
+{
+    for (unsigned sends = 1;; sends++) {
+        if (http.SendRequest(request, WINHTTP_NO_ADDITIONAL_HEADERS, 0, WINHTTP_NO_REQUEST_DATA, 0,
+                             0, 0) &&
+            http.ReceiveResponse(request, NULL))
+            return true;
+        if (GetLastError() != ERROR_WINHTTP_RESEND_REQUEST || sends == MOST_SENDS)
+            return false;
+    }
+}
+
 static enum tine_file_outcome receive(HINTERNET request, tine_download *download)
 {
-    if (!http.SendRequest(request, WINHTTP_NO_ADDITIONAL_HEADERS, 0, WINHTTP_NO_REQUEST_DATA, 0, 0,
-                          0) ||
-        !http.ReceiveResponse(request, NULL))
+    if (!ask(request))
         return last_failure();
     enum tine_file_outcome outcome =
         tine_download_outcome(header_number(request, WINHTTP_QUERY_STATUS_CODE));
@@ -102,12 +114,12 @@ enum tine_file_outcome tine_download_run(tine_download *download)
     TINE_AUTO_FREE wchar_t *host = copy_part(parts.lpszHostName, parts.dwHostNameLength);
     TINE_AUTO_FREE wchar_t *user = copy_part(parts.lpszUserName, parts.dwUserNameLength);
     TINE_AUTO_FREE wchar_t *password = copy_part(parts.lpszPassword, parts.dwPasswordLength);
+    const wchar_t *accepted[] = {L"*/*", NULL}; // Without it a server may send only text.
     HINTERNET connection = http.Connect(http.session, host, parts.nPort, 0), request = NULL;
     if (connection)
-        request =
-            http.OpenRequest(connection, NULL, parts.lpszUrlPath, NULL, WINHTTP_NO_REFERER,
-                             WINHTTP_DEFAULT_ACCEPT_TYPES,
-                             parts.nScheme == INTERNET_SCHEME_HTTPS ? WINHTTP_FLAG_SECURE : 0);
+        request = http.OpenRequest(
+            connection, NULL, parts.lpszUrlPath, NULL, WINHTTP_NO_REFERER, accepted,
+            parts.nScheme == INTERNET_SCHEME_HTTPS ? WINHTTP_FLAG_SECURE : 0);
     if (request && *user)
         http.SetCredentials(request, WINHTTP_AUTH_TARGET_SERVER, WINHTTP_AUTH_SCHEME_BASIC, user,
                             password, NULL);

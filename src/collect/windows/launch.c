@@ -12,6 +12,15 @@ enum {
     TIME_TO_END_MS = 3000
 };
 
+// The alias of a program from the Store, such as python.exe, runs but does not open.
+static bool is_alias(const char *path)
+{
+    TINE_AUTO_FREE wchar_t *wide = tine_wide_path(path);
+    DWORD attributes = GetFileAttributesW(wide);
+    return attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_REPARSE_POINT &&
+           !(attributes & FILE_ATTRIBUTE_DIRECTORY);
+}
+
 // Takes the first ending that exists. NULL if none does.
 static char *find_in(const char *folder, const char *name)
 {
@@ -19,7 +28,8 @@ static char *find_in(const char *folder, const char *name)
     for (size_t i = 0; i < TINE_COUNT(endings); i++) {
         TINE_AUTO_FREE char *path =
             tine_format("%s%s%s%s", folder, *folder ? "\\" : "", name, endings[i]);
-        if (tine_file_examine(path).kind != TINE_FILE_REGULAR)
+        tine_file_info file = tine_file_examine(path);
+        if (file.kind != TINE_FILE_REGULAR && !(file.kind == TINE_FILE_MISSING && is_alias(path)))
             continue;
         TINE_AUTO_FREE wchar_t *wide = tine_wide(path);
         TINE_AUTO_FREE wchar_t *full = _wfullpath(NULL, wide, 0);
@@ -110,6 +120,15 @@ static tine_error *explain_failure(const char *program, DWORD number)
                : err;
 }
 
+// Ours need not have come by inheritance, which is the only way to pass one on.
+static HANDLE inheritable_stream(DWORD which)
+{
+    HANDLE stream = GetStdHandle(which);
+    if (stream && stream != INVALID_HANDLE_VALUE)
+        SetHandleInformation(stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    return stream;
+}
+
 tine_error *tine_launch_create(const tine_plan *plan, tine_guard *guard, tine_target *target)
 {
     TINE_AUTO_FREE wchar_t *program = tine_wide(target->program);
@@ -118,9 +137,9 @@ tine_error *tine_launch_create(const tine_plan *plan, tine_guard *guard, tine_ta
     TINE_AUTO_FREE wchar_t *folder = given ? _wfullpath(NULL, given, 0) : NULL;
     STARTUPINFOW startup = {.cb = sizeof startup,
                             .dwFlags = STARTF_USESTDHANDLES,
-                            .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
-                            .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
-                            .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+                            .hStdInput = inheritable_stream(STD_INPUT_HANDLE),
+                            .hStdOutput = inheritable_stream(STD_OUTPUT_HANDLE),
+                            .hStdError = inheritable_stream(STD_ERROR_HANDLE)};
     PROCESS_INFORMATION started;
     if (!CreateProcessW(program, line, NULL, NULL, TRUE,
                         CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT, NULL, folder, &startup,

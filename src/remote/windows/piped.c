@@ -45,8 +45,9 @@ tine_error *tine_piped_start(const char *const *words, tine_piped **out)
     bool is_running = make_pipe(&piped->input, &startup.hStdInput, true) &&
                       make_pipe(&piped->output, &startup.hStdOutput, false) &&
                       make_pipe(&piped->errors, &startup.hStdError, false) &&
-                      CreateProcessW(program, wide_line, NULL, NULL, TRUE, CREATE_NEW_PROCESS_GROUP,
-                                     NULL, NULL, &startup, &started);
+                      CreateProcessW(program, wide_line, NULL, NULL, TRUE,
+                                     CREATE_NEW_PROCESS_GROUP | CREATE_UNICODE_ENVIRONMENT, NULL,
+                                     NULL, &startup, &started);
     tine_error *err =
         is_running ? NULL : tine_error_windows(GetLastError(), "cannot run %s", words[0]);
     HANDLE *const theirs[] = {&startup.hStdInput, &startup.hStdOutput, &startup.hStdError,

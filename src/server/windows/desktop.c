@@ -22,10 +22,11 @@ tine_error *tine_desktop_show(const char *path)
                                  .lpFile = wide,
                                  .lpClass = L"http",
                                  .nShow = SW_SHOWNORMAL};
-    CoInitializeEx(NULL, COINIT_APARTMENTTHREADED | COINIT_DISABLE_OLE1DDE);
+    HRESULT com = CoInitializeEx(NULL, COINIT_APARTMENTTHREADED | COINIT_DISABLE_OLE1DDE);
     tine_error *err = ShellExecuteExW(&request)
                           ? NULL
                           : tine_error_windows(GetLastError(), "cannot start a browser");
-    CoUninitialize();
+    if (SUCCEEDED(com))
+        CoUninitialize();
     return err;
 }

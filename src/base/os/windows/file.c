@@ -67,7 +67,14 @@ tine_file_info tine_file_examine(const char *path)
 char *tine_path_absolute(const char *path)
 {
     TINE_AUTO_HANDLE file = tine_open_existing(path, FILE_READ_ATTRIBUTES, 0);
-    char *found = file == INVALID_HANDLE_VALUE ? NULL : tine_handle_path(file);
+    if (file == INVALID_HANDLE_VALUE)
+        return NULL;
+    char *found = tine_handle_path(file);
+    if (!found) { // As on a share whose upper folders are closed to us.
+        TINE_AUTO_FREE wchar_t *wide = tine_wide(path);
+        TINE_AUTO_FREE wchar_t *full = _wfullpath(NULL, wide, 0);
+        found = full ? tine_narrow(full) : NULL;
+    }
     return found ? tine_path_use_slashes(found) : NULL;
 }
 

@@ -62,9 +62,10 @@ tine_error *tine_folder_list(const char *path, tine_text_list *to)
         if (wcscmp(entry.cFileName, L".") != 0 && wcscmp(entry.cFileName, L"..") != 0)
             TINE_PUSH(to, tine_narrow(entry.cFileName));
     } while (FindNextFileW(search, &entry));
+    DWORD last = GetLastError();
     FindClose(search);
     TINE_SORT(to, by_name);
-    return NULL;
+    return last == ERROR_NO_MORE_FILES ? NULL : tine_error_windows(last, "cannot list %s", path);
 }
 
 typedef struct {

@@ -15,14 +15,19 @@ enum {
     SHORTEST_TICKS = 1221, // Of the timer.
     EVENTS_PER_NANOSECOND = 2,
     GROUP_MASKS = 8,
-    COUNTER_SAMPLES = 0x400, // In the second mask.
+    COUNTER_SAMPLES = 0x400, // PERF_PMC_PROFILE, in the second mask.
 };
+
+// A kernel session under a name of its own needs one too.
+static const GUID session_guid = {
+    0xf636d581, 0xd32d, 0x41a5, {0xb2, 0x4f, 0xe7, 0x81, 0x56, 0x8f, 0x91, 0x0d}};
 
 static ULONG try_start(tine_etw_session *session)
 {
     tine_etw_properties properties;
     tine_etw_properties_start(&properties);
     EVENT_TRACE_PROPERTIES *head = &properties.head;
+    head->Wnode.Guid = session_guid;
     head->Wnode.ClientContext = 1; // QueryPerformanceCounter
     head->BufferSize = BUFFER_KB;
     head->MinimumBuffers = LEAST_BUFFERS + BUFFERS_PER_CPU * (ULONG)tine_processor_count();
