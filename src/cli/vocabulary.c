@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "interchange/export.h"
+#include "interchange/import.h"
 #include "profile/keys.h"
 #include "report/report.h"
 
@@ -24,6 +25,9 @@ void tine_vocabulary_add(tine_terms *to, const char *placeholder)
             add(to, (*each)->name, (*each)->summary);
     if (is_topic || strcmp(placeholder, "FORMAT") == 0)
         for (const tine_exporter *const *each = tine_exporters; *each; each++)
+            add(to, (*each)->name, (*each)->summary);
+    if (strcmp(placeholder, "INPUT") == 0)
+        for (const tine_importer *const *each = tine_importers; *each; each++)
             add(to, (*each)->name, (*each)->summary);
     if (strcmp(placeholder, "KEY") == 0)
         for (const tine_key *key = tine_keys; key->name; key++)

@@ -10,7 +10,8 @@ typedef struct {
 } tine_term;
 typedef TINE_VEC(tine_term) tine_terms;
 
-// `placeholder` is COMMAND, ANALYSIS, REPORT, FORMAT, KEY or TOPIC. Any other adds nothing.
+// `placeholder` is COMMAND, ANALYSIS, REPORT, FORMAT (to export), INPUT (to import), KEY or TOPIC.
+// Any other adds nothing.
 void tine_vocabulary_add(tine_terms *to, const char *placeholder);
 
 #endif

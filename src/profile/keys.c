@@ -22,7 +22,7 @@
 
 static const char *or_unknown(const char *text)
 {
-    return *text ? text : UNKNOWN;
+    return text && *text ? text : UNKNOWN;
 }
 
 static uint64_t intern(tine_query *query, const char *text)

@@ -62,13 +62,13 @@ TEST(every_period_spreads_evenly_over_round_loops)
 TEST(a_schedule_answers_for_earlier_times)
 {
     tine_schedule schedule = TINE_SCHEDULE_INIT;
-    for (uint64_t time = 10; time <= 30; time += 10)
+    for (uint64_t time = 10000; time <= 30000; time += 10000)
         tine_schedule_switch(&schedule, time);
-    assert_false(tine_schedule_is_paused(&schedule, 9));
-    assert_true(tine_schedule_is_paused(&schedule, 19));
-    assert_false(tine_schedule_is_paused(&schedule, 20));
-    assert_int_equal(tine_schedule_paused_until(&schedule, 15), 5);
-    assert_int_equal(tine_schedule_paused_until(&schedule, 37), 17);
+    assert_false(tine_schedule_is_paused(&schedule, 9999));
+    assert_true(tine_schedule_is_paused(&schedule, 19999));
+    assert_false(tine_schedule_is_paused(&schedule, 20000));
+    assert_int_equal(tine_schedule_paused_until(&schedule, 15000), 5000);
+    assert_int_equal(tine_schedule_paused_until(&schedule, 37000), 17000);
     tine_schedule_release(&schedule);
 }
 

@@ -103,6 +103,7 @@ static tine_error *run(tine_cli *cli)
     tine_help_each_knob(&page, tine_report_knobs, append_entry);
     append_terms(&page, "KEYS FOR GROUPING AND FILTERING", "KEY");
     append_terms(&page, "EXPORT FORMATS", "FORMAT");
+    append_terms(&page, "IMPORT FORMATS", "INPUT");
     tine_buffer_puts(&page, closing);
     return tine_output_write(NULL, tine_buffer_bytes(&page));
 }
