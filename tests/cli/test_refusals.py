@@ -3,12 +3,13 @@
 import json
 import os
 import resource
+import shutil
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import NOBODY
+from harness import NOBODY, ROOT, Tine
 from profiles import is_whole, percent, running, seconds, truth
 
 ORDINARY = NOBODY if os.geteuid() == 0 else None
@@ -101,14 +102,21 @@ def test_a_target_that_fails_at_once(tine, collector, script, status, words):
     assert "no data" not in run.stderr.lower()
 
 
+@pytest.fixture
+def whole_tine(fast_tine):
+    """With the agents beside it, which some analyses need."""
+    shutil.copytree(ROOT / "build" / "release" / "agents", fast_tine.folder / "agents")
+    return Tine(shutil.copy(fast_tine.program, fast_tine.folder), fast_tine.folder)
+
+
 def self_check(tine, status=0, **options):
     run = tine.run("self-check", "-format", "json", status=status,
                    env={"TMPDIR": str(tine.folder)}, **options)
     return json.loads(run.stdout)
 
 
-def test_the_self_check_passes_here(fast_tine, user):
-    check = self_check(fast_tine.as_user(user))
+def test_the_self_check_passes_here(whole_tine, user):
+    check = self_check(whole_tine.as_user(user))
     assert {"hotspots", "hotspots with ptrace"} <= {*check["ready"], *check["limited"]}
     names = [offer["name"] for offer in check["machine"]]
     assert {"perf_event", "PMU", "ptrace", "kernel symbols", "debuginfod", "GPU"} <= set(names)
@@ -116,11 +124,11 @@ def test_the_self_check_passes_here(fast_tine, user):
     assert "Top Hotspots" in Path(check["log"]).read_text()
 
 
-def test_the_self_check_names_what_is_refused(fast_tine, build):
-    check = self_check(fast_tine, wrapper=[build("refuse.c"), "perf"])
+def test_the_self_check_names_what_is_refused(whole_tine, build):
+    check = self_check(whole_tine, wrapper=[build("refuse.c"), "perf"])
     assert "hotspots" in check["limited"] and "perf_event" in check["unavailable"]
-    text = fast_tine.run("self-check", wrapper=[build("refuse.c"), "both"], status=1,
-                         env={"TMPDIR": str(fast_tine.folder)}).stdout
+    text = whole_tine.run("self-check", wrapper=[build("refuse.c"), "both"], status=1,
+                         env={"TMPDIR": str(whole_tine.folder)}).stdout
     assert "Unavailable: hotspots" in text and "--cap-add SYS_PTRACE" in text
     assert text.splitlines()[-1].startswith("Log: ")
 

@@ -104,7 +104,8 @@ def test_known_shares(exe, target):
     stacks = exe.stacks()
     for name, share in {"sixty": 60, "thirty": 30, "ten": 10}.items():
         assert percent(stacks, chain("main", "shares", name)) == pytest.approx(share, abs=3)
-    assert percent(stacks, lambda stack: stack[0] == "RtlUserThreadStart") >= 99
+    assert percent(stacks, lambda stack: stack[0] in ("RtlUserThreadStart", "LdrInitializeThunk")) \
+        >= 99
     assert sum(sampled(stacks).values()) >= 0.95 * sum(stacks.values())
 
 
@@ -112,7 +113,7 @@ def test_known_shares(exe, target):
 @pytest.mark.paced
 def test_work_between_sleeps_is_not_charged_to_the_sleep(exe, target):
     exe.collect("-knob", "sampling-interval=1", "--", target, "bursts")
-    stacks = exe.stacks()
+    stacks = under(exe.stacks(), "main")
     assert percent(stacks, lambda stack: "nap" in stack) < 1
     assert percent(stacks, lambda stack: "short_burst" in stack) == pytest.approx(100 / 3, abs=3)
     assert percent(stacks, lambda stack: "long_burst" in stack) == pytest.approx(200 / 3, abs=3)

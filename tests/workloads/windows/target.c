@@ -43,10 +43,10 @@ OWN_FRAME static void nap(DWORD length)
 static int bursts(char **arguments)
 {
     (void)arguments;
-    for (int i = 0; i < 300; i++) {
-        short_burst(2 * MILLISECOND);
-        long_burst(4 * MILLISECOND);
-        nap(7);
+    for (int i = 0; i < 250; i++) {
+        short_burst(4 * MILLISECOND);
+        long_burst(8 * MILLISECOND);
+        nap(13);
     }
     return 0;
 }
