@@ -3,8 +3,22 @@
 #include "view/job.h"
 #include "view/parameters.h"
 
-static void put_run(tine_printer *printer, const tine_tracks *tracks, const tine_slice_run *run)
+enum {
+    MOST_CALLERS = 8
+};
+
+static void put_callers(tine_printer *printer, tine_query *query, tine_path_id path)
 {
+    const char *names[MOST_CALLERS];
+    size_t count = 0;
+    for (; path.index && count < MOST_CALLERS; path = tine_query_path(query, path).caller)
+        names[count++] = tine_query_leaf(query, path).function->name;
+    tine_json_texts(printer, "callers", names, count);
+}
+
+static void put_run(tine_printer *printer, tine_query *query, const tine_slice_run *run)
+{
+    const tine_tracks *tracks = tine_query_result(query)->trace->tracks;
     const tine_slice *chief = run->chief;
     TINE_AUTO_BUFFER scratch = {0};
     tine_json_open(printer, '{');
@@ -19,12 +33,15 @@ static void put_run(tine_printer *printer, const tine_tracks *tracks, const tine
         tine_json_pair(printer, "covered", TINE_SECONDS(run->covered));
         if (chief->is_unfinished)
             tine_json_flag(printer, "is_unfinished", true);
+        if (chief->stack.index)
+            put_callers(printer, query, tine_query_slice_path(query, chief));
     }
     tine_json_close(printer, '}');
 }
 
-static void put_lane(tine_printer *printer, const tine_trace *trace, const tine_slice_lane *lane)
+static void put_lane(tine_printer *printer, tine_query *query, const tine_slice_lane *lane)
 {
+    const tine_trace *trace = tine_query_result(query)->trace;
     TINE_AUTO_BUFFER title = {0};
     tine_track_title(trace, lane->track, &title);
     tine_json_open(printer, '{');
@@ -37,7 +54,7 @@ static void put_lane(tine_printer *printer, const tine_trace *trace, const tine_
     tine_json_member(printer, "slices");
     tine_json_open(printer, '[');
     TINE_EACH (run, &lane->runs)
-        put_run(printer, trace->tracks, run);
+        put_run(printer, query, run);
     tine_json_close(printer, ']');
     tine_json_close(printer, '}');
 }
@@ -65,7 +82,7 @@ static tine_error *write_tracks(tine_view_job *job)
     tine_json_member(printer, "lanes");
     tine_json_open(printer, '[');
     for (size_t i = offset; i < lanes.count && i - offset < window.lane_count; i++)
-        put_lane(printer, trace, &lanes.items[i]);
+        put_lane(printer, job->report.query, &lanes.items[i]);
     tine_json_close(printer, ']');
     return NULL;
 }

@@ -39,7 +39,11 @@ test("the summary has the command line's numbers, and leads to a function", asyn
 
 test("a finding leads to its evidence, and waits are compared", async ({ gui, page, scratch }) => {
   for (const name of ["short", "long"])
-    scratch.tine(`collect threading -q -r ${name} -- sleep ${name === "short" ? 0.1 : 0.3}`);
+    scratch.tine(
+      `collect threading -q -r ${name} -- sh -c`,
+      // Without work there might be no sample to compare.
+      `md5sum /usr/bin/python3; exec sleep ${name === "short" ? 0.1 : 0.3}`,
+    );
   await gui.open("result=long&view=summary&time-filter=0:0.01", scratch);
   await page.getByRole("link", { name: "Show in Bottom-up" }).first().click();
   await gui.expectRows(

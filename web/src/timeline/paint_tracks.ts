@@ -11,6 +11,7 @@ export interface Slice {
   name?: string;
   covered?: number;
   is_unfinished?: boolean;
+  callers?: string[];
   value?: number;
   most?: number;
 }

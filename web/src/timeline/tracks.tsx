@@ -39,6 +39,11 @@ function Details({ lane, slice }: { lane: TrackLane; slice: Slice }): ReactEleme
         from {when}
         {slice.is_unfinished && " (unfinished)"}
       </div>
+      {slice.callers?.map((name, depth) => (
+        <div key={depth} className="caption">
+          ← {name}
+        </div>
+      ))}
     </>
   );
 }
