@@ -18,7 +18,7 @@ typedef struct {
     TINE_VEC(const char *) search_dirs;
     TINE_VEC(const char *) source_search_dirs;
     tine_progress *progress; // May be NULL.
-    bool is_deferred; // Names only the held modules that a later finalization could not find.
+    bool is_deferred;  // Names only the held modules that a later finalization could not find.
     bool names_kernel; // Even so, since the result is for another machine.
 } tine_finalize_options;
 

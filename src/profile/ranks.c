@@ -192,7 +192,7 @@ void tine_query_spreads(tine_query *query, const tine_grouping *grouping,
         if (row > to->count)
             TINE_PUSH(to, (tine_spread_row){.point = point});
         uint32_t number = tine_map_intern(&cell_numbers, row, place, (uint32_t)cells.count + 1);
-        if (number > cells.count)
+        if (!cells.items || number > cells.count)
             TINE_PUSH(&cells, (cell){row - 1, place - 1, 0});
         cells.items[number - 1].weight += bucket->sum.weight;
     }
