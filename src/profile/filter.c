@@ -257,11 +257,12 @@ static bool is_bare_title(const char *text)
     return strcmp(text, "Function Stack") == 0;
 }
 
-// [unsampled] is a function and a module of its own, but has no time, thread or CPU.
+// [unsampled] has no time. To every key it is a value of its own, as it is in a grouping.
 static void place_unsampled(tine_query *query, tine_progress *progress)
 {
     const tine_result *result = query->result;
-    bool is_placed = !query->selection.begin && !query->selection.end;
+    bool passes_place = !query->selection.begin && !query->selection.end,
+         is_in_doubt = !passes_place;
     bool passes = tine_query_unsampled_time(query) > 0 && !query->wants_only_waits;
     if (query->filters) {
         TINE_AUTO_BUFFER scratch = {0};
@@ -271,20 +272,20 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
                             .is_unsampled = true};
         passes &= tine_filters_pass_path(query, point.path);
         TINE_EACH (f, &query->filters->all) {
-            if (domain_of(f->key) == OBJECTS)
+            if (domain_of(f->key) == OBJECTS || f->key->level != TINE_KEY_CONTEXT)
                 continue;
-            if (f->key->details && strcmp(f->value, "[unsampled]") != 0)
-                is_placed = false;
-            else if (f->key->level == TINE_KEY_CONTEXT)
-                passes &= !fails_key(query, f->key, &point, &scratch);
+            is_in_doubt |= f->key->details && strcmp(f->value, "[unsampled]") != 0;
+            *(f->key->details ? &passes_place : &passes) &=
+                !fails_key(query, f->key, &point, &scratch);
         }
     }
-    query->keeps_unsampled = passes && is_placed;
-    if (passes && !is_placed)
+    query->keeps_unsampled = passes && passes_place;
+    if (passes && is_in_doubt)
         tine_progress_notice(progress,
-                             "%.6fs of [unsampled] CPU time is left out: it has no time, thread or "
-                             "CPU for the filter to test",
-                             (double)tine_query_unsampled_time(query) / 1e9);
+                             "%.6fs of [unsampled] CPU time is %s: it has no time, thread or CPU "
+                             "for the filter to test",
+                             (double)tine_query_unsampled_time(query) / 1e9,
+                             passes_place ? "kept" : "left out");
 }
 
 tine_error *tine_filters_compile(tine_query *query, const tine_selection *selection,

@@ -289,8 +289,7 @@ static void check_partitions(trial *t)
             both += selected_weight(t->result, &selection);
             TINE_RELEASE(&selection.filters);
         }
-        // Unsampled time has no thread or CPU, so such filters leave it out.
-        assert_int_equal(both, sampled + (key->details ? 0 : UNSAMPLED));
+        assert_int_equal(both, sampled + UNSAMPLED);
     }
     tine_selection early = t->modes, late = t->modes;
     early.end = late.begin = 1 + below(&t->seed, 1000);
