@@ -63,6 +63,17 @@ def test_watching_waits_changes_neither(tine, build, alone, collector, case):
     assert quality["state"] == "finished" and quality["thread_states"]
 
 
+@pytest.mark.first_try
+@pytest.mark.parametrize("ending", ["exit", "exec"])
+def test_a_process_can_end_while_ptrace_holds_one_of_its_threads(tine, build, ending):
+    need_root()
+    run = tine.collect("-knob", "collector=ptrace", "--", build("dies_held.c"), ending,
+                       status=None, timeout=30)
+    if run.returncode == 77:
+        pytest.skip("this system does not allow userfaultfd")
+    assert (run.stdout, run.returncode) == ("held\n", 0)
+
+
 def test_a_setuid_target_keeps_its_privilege_and_gets_an_explanation(tine, collector):
     need_root()
     program = shutil.copy("/usr/bin/id", tine.folder)

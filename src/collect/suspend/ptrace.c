@@ -119,7 +119,8 @@ static uint64_t weigh(ptrace_sampler *s, tine_watched *thread, tine_thread_books
     return is_working ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
 }
 
-static void take_sample(ptrace_sampler *s, tine_watched *thread)
+// Says whether the thread was let go.
+static bool take_sample(ptrace_sampler *s, tine_watched *thread)
 {
     tine_capture capture = {.skips_stack = s->job->plan->skip_stacks};
     enum tine_held_state state = tine_stop_inspect(thread->tid, &capture);
@@ -130,7 +131,7 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
                   tine_roster_read_books(&s->roster, thread, &books);
     if (counts && state != TINE_HELD_SLEEPING)
         sample.quality = tine_snapshots_take(&s->snapshots, thread, &capture, sample.time);
-    tine_stop_release(thread->tid);
+    bool is_free = tine_stop_release(thread->tid);
     thread->stops++;
     if (counts)
         sample.weight = weigh(s, thread, books, sample.time, state);
@@ -150,15 +151,14 @@ static void take_sample(ptrace_sampler *s, tine_watched *thread)
                         "would. That thread is not sampled again while it works in the kernel",
                   "use the perf collector; tine self-check says how to allow it");
     }
+    return is_free;
 }
 
 static void check_awaited(ptrace_sampler *s, tine_watched *thread)
 {
     uint32_t child = s->job->plan->command ? s->job->target.pid : 0;
     enum tine_stop_state state = tine_stop_check(thread->pid, thread->tid, child);
-    if (state == TINE_STOP_HELD)
-        take_sample(s, thread);
-    if (state != TINE_STOP_AWAITED) {
+    if (state == TINE_STOP_OVER || (state == TINE_STOP_HELD && take_sample(s, thread))) {
         thread->is_awaited = false;
         s->awaited--;
     }

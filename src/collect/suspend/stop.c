@@ -49,9 +49,9 @@ int tine_stop_request(uint32_t tid)
     return 0;
 }
 
-void tine_stop_release(uint32_t tid)
+bool tine_stop_release(uint32_t tid)
 {
-    ptrace(PTRACE_DETACH, tid, 0, 0);
+    return ptrace(PTRACE_DETACH, tid, 0, 0) == 0;
 }
 
 // Peeks, so that the kernel keeps a signal for the thread even if we are killed before the detach.
@@ -83,8 +83,7 @@ enum tine_stop_state tine_stop_check(uint32_t pid, uint32_t tid, uint32_t child)
     int signal = info.si_status >> 8 ? 0 : info.si_status;
     if (signal)
         tine_stop_inspect(tid, &(tine_capture){0});
-    ptrace(PTRACE_DETACH, tid, 0, signal);
-    return TINE_STOP_OVER;
+    return ptrace(PTRACE_DETACH, tid, 0, signal) == 0 ? TINE_STOP_OVER : TINE_STOP_AWAITED;
 }
 
 #if defined(__x86_64__)

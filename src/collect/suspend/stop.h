@@ -34,7 +34,9 @@ enum tine_held_state {
 
 // Fills the registers of `capture`, and undoes an EINTR that the stop caused.
 enum tine_held_state tine_stop_inspect(uint32_t tid, tine_capture *capture);
-void tine_stop_release(uint32_t tid);
+// False if it was killed meanwhile. It is then awaited again, for its process cannot end or exec
+// until a check has seen it over.
+bool tine_stop_release(uint32_t tid);
 
 // False where a call that the stop interrupts cannot be restarted.
 extern const bool tine_stop_restarts_calls;
