@@ -16,10 +16,13 @@ enum {
 };
 
 struct tine_writer {
-    pthread_mutex_t lock;
+    // A thread of the target may be stopped while we wait for `lock`, so the disk has its own.
+    pthread_mutex_t output_lock; // Of these three, and taken first.
     tine_appender *file;
     tine_buffer *memory; // In place of the file.
     tine_codec codec;
+
+    pthread_mutex_t lock;
     tine_error *failure;
     tine_writer_counts counts;
 
@@ -42,6 +45,7 @@ struct tine_writer {
 tine_writer *tine_writer_over(tine_buffer *memory)
 {
     tine_writer *writer = TINE_NEW(tine_writer);
+    pthread_mutex_init(&writer->output_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
     writer->memory = memory;
     for (size_t table = 0; table < TINE_ID_TABLES; table++)
@@ -65,6 +69,7 @@ void tine_writer_free(tine_writer *writer)
 {
     if (!writer)
         return;
+    pthread_mutex_destroy(&writer->output_lock);
     pthread_mutex_destroy(&writer->lock);
     tine_appender_free(writer->file);
     tine_codec_release(&writer->codec);
@@ -130,27 +135,14 @@ static bool is_within_limits(const tine_writer *writer, size_t payload_size)
            writer->counts.intervals <= TINE_INTERVAL_LIMIT && payload_size <= TINE_CHUNK_LIMIT;
 }
 
-static void write_chunk(tine_writer *writer)
+static void take_payload(tine_writer *writer, tine_buffer *payload)
 {
-    if (!writer->failure) {
-        TINE_AUTO_BUFFER payload = {0};
-        TINE_AUTO_BUFFER chunk = {0};
-        build_payload(writer, &payload);
-        if (is_within_limits(writer, payload.count)) {
-            tine_chunk_pack(&writer->codec, TINE_TRACE_TAG, COMPRESSION_LEVEL,
-                            tine_buffer_bytes(&payload), &chunk);
-            if (writer->memory)
-                tine_buffer_append(writer->memory, chunk.items, chunk.count);
-            else
-                writer->failure = tine_appender_write(writer->file, tine_buffer_bytes(&chunk));
-        } else {
-            writer->failure = tine_error_new(
-                TINE_LIMIT,
-                "the trace has reached the most samples, switches, stacks or threads that a result "
-                "can hold");
-        }
-        writer->counts.bytes += writer->failure ? 0 : chunk.count;
-    }
+    if (!writer->failure)
+        build_payload(writer, payload);
+    if (!writer->failure && !is_within_limits(writer, payload->count))
+        writer->failure = tine_error_new(TINE_LIMIT, "the trace has reached the most samples, "
+                                                     "switches, stacks or threads that a result "
+                                                     "can hold");
     memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
     writer->blocks.count = writer->frames.count = writer->samples.count = writer->intervals.count =
         0;
@@ -159,13 +151,44 @@ static void write_chunk(tine_writer *writer)
         tine_stacks_forget(&writer->stacks);
 }
 
+static tine_error *write_payload(tine_writer *writer, tine_bytes payload, size_t *written)
+{
+    TINE_AUTO_BUFFER chunk = {0};
+    tine_chunk_pack(&writer->codec, TINE_TRACE_TAG, COMPRESSION_LEVEL, payload, &chunk);
+    if (writer->memory)
+        tine_buffer_append(writer->memory, chunk.items, chunk.count);
+    tine_error *err =
+        writer->memory ? NULL : tine_appender_write(writer->file, tine_buffer_bytes(&chunk));
+    *written = err ? 0 : chunk.count;
+    return err;
+}
+
 tine_error *tine_writer_flush(tine_writer *writer)
 {
+    TINE_AUTO_BUFFER payload = {0};
+    pthread_mutex_lock(&writer->output_lock);
     pthread_mutex_lock(&writer->lock);
-    write_chunk(writer);
+    take_payload(writer, &payload);
+    if (!writer->failure) {
+        pthread_mutex_unlock(&writer->lock);
+        size_t written;
+        tine_error *err = write_payload(writer, tine_buffer_bytes(&payload), &written);
+        pthread_mutex_lock(&writer->lock);
+        writer->failure = err;
+        writer->counts.bytes += written;
+    }
     const tine_error *failure = writer->failure;
     pthread_mutex_unlock(&writer->lock);
+    pthread_mutex_unlock(&writer->output_lock);
     return failure ? tine_error_new(failure->code, "%s", failure->cause) : NULL;
+}
+
+// A failure stays, for the next tine_writer_flush() to report.
+static void unlock_and_write_if(tine_writer *writer, bool is_full)
+{
+    pthread_mutex_unlock(&writer->lock);
+    if (is_full)
+        tine_error_free(tine_writer_flush(writer));
 }
 
 void tine_writer_limit_memory(tine_writer *writer, size_t most_stacks)
@@ -200,9 +223,7 @@ static tine_buffer *begin_record(tine_writer *writer)
 static void end_record(tine_writer *writer, enum tine_block type)
 {
     close_block(writer, type, &writer->blocks);
-    if (writer->blocks.count >= BYTES_IN_A_CHUNK)
-        write_chunk(writer);
-    pthread_mutex_unlock(&writer->lock);
+    unlock_and_write_if(writer, writer->blocks.count >= BYTES_IN_A_CHUNK);
 }
 
 tine_event_id tine_writer_event(tine_writer *writer, const tine_event *event)
@@ -336,9 +357,7 @@ void tine_writer_sample(tine_writer *writer, const tine_sample *sample)
         TINE_PUSH(&writer->samples, *sample);
         writer->counts.samples++;
     }
-    if (writer->samples.count >= SAMPLES_IN_A_CHUNK)
-        write_chunk(writer);
-    pthread_mutex_unlock(&writer->lock);
+    unlock_and_write_if(writer, writer->samples.count >= SAMPLES_IN_A_CHUNK);
 }
 
 void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *intervals, size_t count)
@@ -347,9 +366,7 @@ void tine_writer_intervals(tine_writer *writer, const tine_thread_interval *inte
     for (size_t i = 0; i < count; i++)
         TINE_PUSH(&writer->intervals, intervals[i]);
     writer->counts.intervals += count;
-    if (writer->intervals.count >= SAMPLES_IN_A_CHUNK)
-        write_chunk(writer);
-    pthread_mutex_unlock(&writer->lock);
+    unlock_and_write_if(writer, writer->intervals.count >= SAMPLES_IN_A_CHUNK);
 }
 
 void tine_writer_block(tine_writer *writer, unsigned type, tine_bytes body)
@@ -357,9 +374,7 @@ void tine_writer_block(tine_writer *writer, unsigned type, tine_bytes body)
     pthread_mutex_lock(&writer->lock);
     tine_buffer_varint(&writer->late_blocks, type);
     tine_buffer_blob(&writer->late_blocks, body);
-    if (writer->late_blocks.count >= BYTES_IN_A_CHUNK)
-        write_chunk(writer);
-    pthread_mutex_unlock(&writer->lock);
+    unlock_and_write_if(writer, writer->late_blocks.count >= BYTES_IN_A_CHUNK);
 }
 
 void tine_writer_wake_delay(tine_writer *writer, const tine_wake_delay *delay)

@@ -165,6 +165,10 @@ tine_error *tine_appender_write(tine_appender *appender, tine_bytes bytes)
             return err;
         }
     }
+    // NFS tells of a full disk or quota only when a descriptor is closed.
+    int copy = fcntl(appender->fd, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0 && close(copy) != 0 && errno != EINTR)
+        return tine_error_os(errno, "cannot write %s", appender->path);
     appender->size += (off_t)bytes.size;
     return NULL;
 }
