@@ -186,6 +186,22 @@ def test_a_container(fast_tine, build, container, way, knob):
     assert busiest["Container"] == identifier
 
 
+def test_a_process_that_joins_a_cgroup_gets_the_named_events(fast_tine, container):
+    group, _, command = container
+    toucher = "import time; time.sleep(0.3); b'x' * (64 << 20)"
+    script = f"echo $$ > {group}/cgroup.procs; exec /usr/bin/python3 -c \"{toucher}\""
+    collect = "-collect-with runsa -knob event-config=page-faults -r R -target-cgroup".split()
+    status = "-r R -command status".split()
+    with running(*command), fast_tine.start(*collect, group) as collector:
+        wait_for(lambda: not fast_tine.run(*status, status=None).returncode, "the collection")
+        subprocess.run(["sh", "-c", script], check=True)
+        collector.terminate()
+        collector.communicate()
+    faults = {row["Process"]: int(row["Hardware Event Count:page-faults"])
+              for row in fast_tine.rows("hw-events", "-group-by", "process")}
+    assert faults["python3"] >= 32  # Even with huge pages.
+
+
 def test_an_unknown_container_or_cgroup(tine):
     assert "docker inspect" in tine.collect("-target-container", "absent", status=125).stderr
     assert "no process is in" in tine.collect("-target-cgroup", "/absent", status=125).stderr

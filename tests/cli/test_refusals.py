@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def test_ptrace_takes_over_where_perf_event_is_refused(fast_tine, build, user, m
     assert seconds(fast_tine.stacks(), "large") == pytest.approx(
         truth(run.stdout)["large"], abs=0.03)
     assert 120 < fast_tine.json("summary")["data_quality"]["samples"] < 1000
+
+
+@pytest.mark.parametrize("offset, collector", [(0, "perf"), (1000, "ptrace"), (-1, "ptrace")])
+def test_a_time_namespace_with_another_clock_gets_ptrace(fast_tine, build, offset, collector):
+    wrapper = ["unshare", "--time", f"--monotonic={offset}", "--boottime=5", "--fork"]
+    if subprocess.run([*wrapper, "true"]).returncode:
+        pytest.skip("a time namespace cannot be made here")
+    run = fast_tine.collect("--", build("shares.c"), 0.5, wrapper=wrapper)
+    manifest = json.loads((fast_tine.folder / "r000hs" / "manifest.json").read_text())
+    assert manifest["collector"] == collector
+    assert ("time namespace" in flat(run.stderr)) == bool(offset)
+    assert seconds(fast_tine.stacks("-time-filter", "0.001:"), "large") == pytest.approx(
+        truth(run.stdout)["large"], abs=0.05)
 
 
 def test_both_refused(fast_tine, build, user):
@@ -128,7 +142,7 @@ def test_the_self_check_names_what_is_refused(whole_tine, build):
     check = self_check(whole_tine, wrapper=[build("refuse.c"), "perf"])
     assert "hotspots" in check["limited"] and "perf_event" in check["unavailable"]
     text = whole_tine.run("self-check", wrapper=[build("refuse.c"), "both"], status=1,
-                         env={"TMPDIR": str(whole_tine.folder)}).stdout
+                          env={"TMPDIR": str(whole_tine.folder)}).stdout
     assert "Unavailable: hotspots" in text and "--cap-add SYS_PTRACE" in text
     assert text.splitlines()[-1].startswith("Log: ")
 

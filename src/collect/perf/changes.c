@@ -79,9 +79,12 @@ static void apply_name(tine_changes *changes, uint64_t time, uint16_t misc, tine
         tine_tasks_rename(changes->tasks, tid, name);
         return;
     }
-    bool is_followed = tine_tasks_process(changes->tasks, pid);
-    if (pid && (is_followed || pid == changes->awaited_pid ||
-                tine_target_takes_in(&changes->job->target, pid)))
+    const tine_target *target = &changes->job->target;
+    bool is_known = tine_tasks_process(changes->tasks, pid) || pid == changes->awaited_pid;
+    bool joins = pid && !is_known && tine_target_takes_in(target, pid);
+    if (joins && tine_target_is_group(target)) // It has inherited no event that follows threads.
+        tine_error_free(tine_perf_events_attach(changes->events, pid));
+    if (pid && (is_known || joins))
         tine_tasks_exec(changes->tasks, time, pid, name);
     if (pid == changes->awaited_pid)
         changes->awaited_pid = 0;

@@ -82,7 +82,7 @@ static void read_capture(tine_drain *drain, const struct perf_event_attr *attr,
 static bool is_duplicate(tine_drain *drain, const lane *from, uint32_t tid, uint64_t event)
 {
     uint32_t tag = (uint32_t)event | 1u << 31;
-    return drain->attr->inherit &&
+    return !drain->changes->events->is_cpu_wide &&
            tine_map_intern(&drain->first_events, tid, from->cpu->number, tag) != tag;
 }
 

@@ -80,6 +80,18 @@ int tine_perf_probe(unsigned wanted)
     return tine_trial_probe(probe, &wanted);
 }
 
+// The kernel's timestamps take no notice of a time namespace, and our clock does.
+static tine_error *check_clock(void)
+{
+    TINE_AUTO_FREE char *offsets = tine_proc_text("/proc/self/timens_offsets");
+    size_t shift = offsets ? strcspn(offsets, "123456789\n") : 0; // On the monotonic clock's line.
+    if (!offsets || !offsets[shift] || offsets[shift] == '\n')
+        return NULL;
+    return tine_error_remedy(
+        tine_error_new(TINE_UNSUPPORTED, "tine's time namespace has another clock than perf_event"),
+        "run tine outside that namespace, and attach");
+}
+
 static tine_error *choose_scope(const tine_job *job, tine_perf_events *events)
 {
     bool must_be_wide =
@@ -359,8 +371,8 @@ tine_error *tine_perf_events_open(tine_job *job, tine_perf_events *out)
 {
     TINE_EACH (number, &job->cpus)
         TINE_PUSH(&out->cpus, (tine_perf_cpu){.number = *number});
-    tine_error *err = choose_scope(job, out);
-    if (err)
+    tine_error *err;
+    if ((err = check_clock()) || (err = choose_scope(job, out)))
         return err;
     describe_events(job, out);
     if ((err = tine_perf_counters_prepare(job, &out->sampler, &out->counters)))
