@@ -47,6 +47,21 @@
 #define TINE_SORT(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
 
+// The first index `at` from `first` to `end` for which `is_before` is false, or else `end`. All
+// those for which it is true must come first.
+#define TINE_BISECT(at, first, end, is_before)     \
+    __extension__({                                \
+        size_t low_ = (first), high_ = (end);      \
+        while (low_ < high_) {                     \
+            size_t at = low_ + (high_ - low_) / 2; \
+            if (is_before)                         \
+                low_ = (at) + 1;                   \
+            else                                   \
+                high_ = (at);                      \
+        }                                          \
+        low_;                                      \
+    })
+
 #define TINE_RELEASE(vec) \
     (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

@@ -32,14 +32,7 @@ void tine_spans_index(tine_spans *spans)
 
 const tine_span *tine_spans_before(const tine_spans *spans, uint64_t address)
 {
-    size_t low = 0, high = spans->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (spans->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, spans->count, spans->items[at].start <= address);
     return low ? &spans->items[low - 1] : NULL;
 }
 

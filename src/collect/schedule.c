@@ -75,15 +75,7 @@ void tine_schedule_mark(tine_schedule *schedule, uint64_t end, tine_writer *writ
 
 static size_t count_passed(const tine_schedule *schedule, uint64_t time)
 {
-    size_t low = 0;
-    for (size_t high = schedule->switches.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (schedule->switches.items[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, schedule->switches.count, schedule->switches.items[at] <= time);
 }
 
 bool tine_schedule_is_paused(tine_schedule *schedule, uint64_t time)

@@ -54,15 +54,8 @@ typedef struct {
 
 static size_t first_at(placed all, uint32_t owner, uint32_t stack)
 {
-    size_t low = 0;
-    for (size_t high = all.buckets->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (~all.order[middle].weight < ((uint64_t)owner << 32 | stack))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, all.buckets->count,
+                       ~all.order[at].weight < ((uint64_t)owner << 32 | stack));
 }
 
 static void add_span(const tine_breakdown *b, placed all, uint32_t owner, uint32_t first,

@@ -33,14 +33,7 @@ static const tine_thread_interval *interval_before(const tine_trace *trace, tine
                                                    uint64_t time)
 {
     tine_thread_life life = tine_trace_life(trace, thread);
-    size_t low = 0;
-    for (size_t high = life.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (life.items[middle].start < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, life.count, life.items[at].start < time);
     return low ? &life.items[low - 1] : NULL;
 }
 

@@ -79,15 +79,8 @@ static int by_time(const void *left, const void *right)
 
 static size_t first_from(const entries *places, uint32_t process, uint64_t address)
 {
-    size_t first = 0;
-    for (size_t end = places->count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (by_place(&places->items[middle], &(entry){address, process, 0}) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return TINE_BISECT(at, 0, places->count,
+                       by_place(&places->items[at], &(entry){address, process, 0}) < 0);
 }
 
 // `tree` is a segment tree over `places`. Each node has the turn of the last extent that covered

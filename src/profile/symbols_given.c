@@ -16,15 +16,7 @@ static int by_place(const void *left, const void *right)
 
 static size_t first_at(const site *sites, size_t count, const site *key)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_place(&sites[middle], key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, count, by_place(&sites[at], key) < 0);
 }
 
 // Shortens the paths that it follows, so names that overlap cost no more than others.

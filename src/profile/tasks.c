@@ -141,14 +141,9 @@ static bool build_staircase(finder *f, bool of_frames, size_t owners, staircase 
 
 static uint32_t value_at(const staircase *stairs, uint32_t owner, uint64_t time)
 {
-    size_t first = stairs->first_steps[owner], low = first;
-    for (size_t high = stairs->first_steps[owner + 1]; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (stairs->steps.items[middle].time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t first = stairs->first_steps[owner];
+    size_t low = TINE_BISECT(at, first, stairs->first_steps[owner + 1],
+                             stairs->steps.items[at].time <= time);
     return low > first ? stairs->steps.items[low - 1].value : 0;
 }
 

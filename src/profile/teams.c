@@ -120,14 +120,7 @@ static int by_group_and_time(const void *left, const void *right)
 static const sighting *latest_sighting(const joiner *j, uint64_t group, uint64_t time)
 {
     const sighting *all = j->sightings.items, wanted = {.group = group, .time = time};
-    size_t low = 0;
-    for (size_t high = j->sightings.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (by_group_and_time(&all[middle], &wanted) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, j->sightings.count, by_group_and_time(&all[at], &wanted) <= 0);
     if (low && all[low - 1].group == group)
         return &all[low - 1];
     return low < j->sightings.count && all[low].group == group ? &all[low] : NULL;

@@ -43,7 +43,6 @@ typedef struct {
 // time that it stands for. Fails if the result has no times, or past the limit on bins.
 tine_error *tine_query_bins(tine_query *query, const tine_bins_request *request, tine_bins *out);
 void tine_bins_release(tine_bins *timeline);
-#define TINE_AUTO_BINS __attribute__((cleanup(tine_bins_release))) tine_bins
 
 // The bins of a lane. Lane 0 is the whole: every thread or CPU, with a lane or without.
 static inline const tine_bin *tine_bins_lane(const tine_bins *timeline, size_t lane)
@@ -63,6 +62,5 @@ typedef struct {
 // only that many are kept, those with the most weight. Returns how many there were in all.
 size_t tine_query_lanes(tine_query *query, const tine_key *key, size_t limit, tine_lanes *out);
 void tine_lanes_release(tine_lanes *lanes);
-#define TINE_AUTO_LANES __attribute__((cleanup(tine_lanes_release))) tine_lanes
 
 #endif

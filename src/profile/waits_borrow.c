@@ -97,14 +97,7 @@ static int by_likeness(const void *left, const void *right)
 // NULL if too few are alike.
 static const lender *choose(const lenders *all, lender wanted, size_t least)
 {
-    size_t first = 0;
-    for (size_t high = all->count; first < high;) {
-        size_t middle = first + (high - first) / 2;
-        if (by_likeness(&all->items[middle], &wanted) < 0)
-            first = middle + 1;
-        else
-            high = middle;
-    }
+    size_t first = TINE_BISECT(at, 0, all->count, by_likeness(&all->items[at], &wanted) < 0);
     size_t end = first;
     for (size_t i = 0; i < NEIGHBOURS; i++) {
         end += end < all->count && all->items[end].likeness == wanted.likeness;
@@ -235,15 +228,9 @@ static void borrow_from_samples(tine_trace *trace)
 {
     const tine_samples *samples = &trace->samples;
     for (size_t i = 0; i < samples->count; i++) {
-        size_t count, next = 0;
+        size_t count;
         tine_thread_interval *life = tine_waits_life(trace, samples->thread[i].index, &count);
-        for (size_t high = count; next < high;) {
-            size_t middle = next + (high - next) / 2;
-            if (life[middle].start <= samples->time[i])
-                next = middle + 1;
-            else
-                high = middle;
-        }
+        size_t next = TINE_BISECT(at, 0, count, life[at].start <= samples->time[i]);
         if (next < count && wants_sample(&life[next]))
             lend(&life[next], &(tine_thread_interval){.stack = samples->stack[i],
                                                       .quality = samples->quality[i]});

@@ -30,7 +30,7 @@ const char *tine_gpu_kind_title(enum tine_gpu_kind kind)
     return titles[kind];
 }
 
-tine_field tine_gpu_bytes(uint64_t bytes)
+static tine_field bytes_field(uint64_t bytes)
 {
     return bytes == TINE_GPU_UNKNOWN ? TINE_UNMEASURED : TINE_INTEGER(bytes);
 }
@@ -107,8 +107,8 @@ void tine_gpu_fill_kernels(tine_sheet *sheet, tine_query *query, const tine_gpu_
                            total_of(group),
                            mean_of(group, group->total),
                            microseconds(group, group->deviation),
-                           tine_gpu_bytes(call->local_memory),
-                           tine_gpu_bytes(call->private_memory),
+                           bytes_field(call->local_memory),
+                           bytes_field(call->private_memory),
                            microseconds(group, (double)group->least),
                            microseconds(group, (double)group->median),
                            microseconds(group, (double)group->most),
@@ -157,7 +157,7 @@ static tine_error *write_transfers(const tine_report_job *job)
                                    TINE_TEXT(tine_gpu_kind_title(group->example->kind)),
                                    text_of(job->query, group->example->name),
                                    TINE_INTEGER(group->count),
-                                   tine_gpu_bytes(group->bytes),
+                                   bytes_field(group->bytes),
                                    total_of(group),
                                    tine_gpu_bandwidth(group->timed_bytes, group->total),
                                    CALLER_FIELDS(job->query, group->example, &scratch),
@@ -206,7 +206,7 @@ static tine_field command_field(const tine_sheet *sheet, size_t row, size_t colu
         microseconds(&alone, (double)call->submitted),
         microseconds(&alone, (double)call->started),
         microseconds(&alone, (double)call->ended),
-        call->kind == TINE_GPU_KERNEL ? TINE_EMPTY : tine_gpu_bytes(call->bytes),
+        call->kind == TINE_GPU_KERNEL ? TINE_EMPTY : bytes_field(call->bytes),
         TINE_TEXT(outcomes[call->outcome]),
         TINE_ID(tine_query_result(list->query)->trace->threads.items[call->thread.index].tid),
     };

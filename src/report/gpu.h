@@ -10,7 +10,6 @@ void tine_gpu_fill_kernels(tine_sheet *sheet, tine_query *query, const tine_gpu_
                            size_t most);
 // "Host to Device", ...
 const char *tine_gpu_kind_title(enum tine_gpu_kind kind);
-tine_field tine_gpu_bytes(uint64_t bytes);
 // In gigabytes a second.
 tine_field tine_gpu_bandwidth(uint64_t bytes, uint64_t time);
 

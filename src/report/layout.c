@@ -4,7 +4,8 @@
 
 #include <ctype.h>
 
-void tine_layout_split(const char *list, tine_text_list *to)
+// Appends the names in a list such as "CPU Time,Module", without the spaces around them.
+static void split_names(const char *list, tine_text_list *to)
 {
     for (const char *at = list;; at++) {
         at += strspn(at, " ");
@@ -47,9 +48,9 @@ bool tine_sheet_is_asked_for(const tine_report_request *request, const char *tit
 {
     TINE_AUTO_TEXT_LIST names = {0};
     TINE_EACH (list, &request->columns)
-        tine_layout_split(*list, &names);
+        split_names(*list, &names);
     TINE_EACH (sort, &request->sorts)
-        tine_layout_split(sort->columns, &names);
+        split_names(sort->columns, &names);
     TINE_EACH (name, &names)
         if (match(&(tine_column){title, 0}, *name) == WHOLE || strcmp(*name, "?") == 0)
             return true;
@@ -98,7 +99,7 @@ static tine_error *choose_columns(tine_layout *layout, bool *is_shown)
     const tine_sheet *sheet = layout->sheet;
     TINE_AUTO_TEXT_LIST names = {0};
     TINE_EACH (list, &layout->request->columns)
-        tine_layout_split(*list, &names);
+        split_names(*list, &names);
     TINE_EACH (name, &names)
         if (!mark_matches(layout, *name, is_shown))
             return unknown_column(sheet, *name);
@@ -122,7 +123,7 @@ static tine_error *read_sorts(const tine_layout *layout, criteria *to)
     const tine_sheet *sheet = layout->sheet;
     TINE_EACH (sort, &layout->request->sorts) {
         TINE_AUTO_TEXT_LIST names = {0};
-        tine_layout_split(sort->columns, &names);
+        split_names(sort->columns, &names);
         TINE_EACH (name, &names) {
             enum match best = NO_MATCH;
             criterion found = {.is_descending = sort->is_descending};

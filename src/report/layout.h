@@ -18,9 +18,6 @@ tine_error *tine_layout_make(const tine_sheet *sheet, const tine_report_request 
 void tine_layout_release(tine_layout *layout);
 #define TINE_AUTO_LAYOUT __attribute__((cleanup(tine_layout_release))) tine_layout
 
-// Appends the names in a list such as "CPU Time,Module", without the spaces around them.
-void tine_layout_split(const char *list, tine_text_list *to);
-
 static inline tine_field tine_sheet_field(const tine_sheet *sheet, size_t row, size_t column,
                                           tine_buffer *scratch)
 {

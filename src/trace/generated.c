@@ -77,14 +77,7 @@ static void find_tenancies(dater *d)
     for (uint32_t number = (uint32_t)trace->names.count; number > 0; number--) {
         const tine_given_name *name = &trace->names.items[number - 1];
         site key = {.module = name->module.index, .offset = name->offset};
-        size_t low = 0;
-        for (size_t high = sites.count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            if (by_place(&sites.items[middle], &key) < 0)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low = TINE_BISECT(at, 0, sites.count, by_place(&sites.items[at], &key) < 0);
         for (; *name->name && low < sites.count && sites.items[low].module == key.module &&
                sites.items[low].offset - key.offset < TINE_MAX(name->size, 1) &&
                d->tenancies.count < limit;
@@ -133,16 +126,10 @@ static bool name_frames(dater *d)
 static uint32_t frame_at(dater *d, uint32_t frame, uint64_t time, dated_stack *span)
 {
     tenancy *first = d->tenancies.items + d->first_tenancy[frame];
-    size_t count = d->first_tenancy[frame + 1] - d->first_tenancy[frame], low = 1;
+    size_t count = d->first_tenancy[frame + 1] - d->first_tenancy[frame];
     if (count < 2)
         return frame;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (first[middle].since <= TINE_MAX(time, first->since))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 1, count, first[at].since <= TINE_MAX(time, first->since));
     tenancy *held = &first[low - 1];
     if (held->since != first->since)
         span->from = TINE_MAX(span->from, held->since);

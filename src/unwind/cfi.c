@@ -192,14 +192,9 @@ static struct tine_cfi_entry entry_at(const tine_cfi *cfi, size_t i)
 
 bool tine_cfi_find(const tine_cfi *cfi, uint64_t address, tine_fde *out)
 {
-    size_t low = 0, high = cfi->sorted.size ? cfi->sorted.size / PAIR_SIZE : cfi->index.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (entry_at(cfi, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        TINE_BISECT(at, 0, cfi->sorted.size ? cfi->sorted.size / PAIR_SIZE : cfi->index.count,
+                    entry_at(cfi, at).start <= address);
     return low && read_fde(cfi, entry_at(cfi, low - 1).position, out) && address >= out->start &&
            address < out->end;
 }

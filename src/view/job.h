@@ -104,7 +104,6 @@ bool tine_text_holds(const char *text, const char *part);
 
 // These write members.
 void tine_put_branch(tine_view_job *job, const tine_branch *branch);
-void tine_put_function(tine_view_job *job, tine_path_id path);
 void tine_put_frames(tine_view_job *job, tine_path_id path);
 // A filter that keeps what has the point's value of `key`; with NULL, its function anywhere.
 void tine_put_filter(tine_view_job *job, const tine_key *key, const tine_point *point);

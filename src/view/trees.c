@@ -168,7 +168,7 @@ bool tine_text_holds(const char *text, const char *part)
     return !size;
 }
 
-void tine_put_function(tine_view_job *job, tine_path_id path)
+static void put_function(tine_view_job *job, tine_path_id path)
 {
     static const char *const kinds[] = {[TINE_SITE_FUNCTION] = "function",
                                         [TINE_SITE_INLINED] = "inlined",
@@ -188,7 +188,7 @@ void tine_put_branch(tine_view_job *job, const tine_branch *branch)
     snprintf(id, sizeof id, "%" PRIx32 "-%" PRIx64, branch->depth, branch->id);
     tine_json_pair(&job->printer, "id", TINE_TEXT(id));
     if (tine_branch_is_function(branch)) {
-        tine_put_function(job, branch->point.path);
+        put_function(job, branch->point.path);
     } else {
         tine_json_pair(&job->printer, "kind", TINE_TEXT("group"));
         tine_json_pair(&job->printer, "function", TINE_EMPTY);
@@ -211,7 +211,7 @@ void tine_put_frames(tine_view_job *job, tine_path_id path)
                        site.kind == TINE_SITE_MARKER ? TINE_EMPTY : TINE_TEXT(module));
         tine_json_pair(printer, "file", *site.file ? TINE_TEXT(site.file) : TINE_EMPTY);
         tine_json_pair(printer, "line", site.line ? TINE_ID(site.line) : TINE_EMPTY);
-        tine_put_function(job, path);
+        put_function(job, path);
         tine_json_close(printer, '}');
     }
     tine_json_close(printer, ']');

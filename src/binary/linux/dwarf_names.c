@@ -137,14 +137,8 @@ static bool step_toward(tine_debug_info *info, Dwarf_Die *parent, const Dwarf_Di
         TINE_PUSH(&info->children, found);
     }
     const struct tine_dwarf_children *children = &info->children.items[number - 1];
-    size_t low = 0, high = children->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)children->items[middle].addr <= (uintptr_t)entry->addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, children->count,
+                             (uintptr_t)children->items[at].addr <= (uintptr_t)entry->addr);
     if (low)
         *parent = children->items[low - 1];
     return low > 0;

@@ -205,15 +205,7 @@ static map_entry entry_of(tine_bytes map, size_t index)
 // How many entries start at or before `rva`.
 static size_t entries_up_to(tine_bytes map, uint32_t rva)
 {
-    size_t low = 0, high = map.size / MAP_ENTRY_SIZE;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (entry_of(map, middle).from <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, map.size / MAP_ENTRY_SIZE, entry_of(map, at).from <= rva);
 }
 
 static uint32_t translate(tine_bytes map, uint32_t rva)

@@ -275,14 +275,8 @@ static tine_pdb_frame find_line(tine_pdb *pdb, const tine_pdb_unit *unit, uint32
 {
     const tine_span *span = tine_spans_find(&unit->line_ranges, rva);
     const tine_pdb_line *lines = span ? unit->lines.items + (span->value >> 32) : NULL;
-    size_t count = span ? (uint32_t)span->value : 0, low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (lines[middle].rva < (uint64_t)rva + !wants_first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = span ? (uint32_t)span->value : 0;
+    size_t low = TINE_BISECT(at, 0, count, lines[at].rva < (uint64_t)rva + !wants_first);
     if (wants_first ? low == count : !low)
         return (tine_pdb_frame){.file = ""};
     return frame_of(pdb, unit, &lines[low - !wants_first]);

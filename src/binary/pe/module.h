@@ -55,8 +55,6 @@ bool tine_pe_next_coff_symbol(tine_pe_module *m, tine_cursor *c, tine_coff_symbo
 bool tine_pe_find_piece(tine_pe_module *m, uint32_t rva, tine_pe_piece *out);
 void tine_pe_read_labels(tine_pe_module *m);
 void tine_pe_read_imports(tine_pe_module *m);
-// Where the jump at `rva` leads if it is one of incremental linking's; else `rva`.
-uint32_t tine_pe_skip_thunk(const tine_pe_module *m, uint32_t rva);
 // Without the marks of a calling convention, as in _name@8. Borrowed, or put in the arena.
 const char *tine_pe_undecorated(tine_pe_module *m, const char *symbol, bool has_prefix);
 

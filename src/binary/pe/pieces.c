@@ -67,8 +67,9 @@ static bool is_jump(const tine_pe *pe, uint32_t rva, uint32_t *target)
     return is_one && !c.failed && is_code(pe, *target);
 }
 
+// Where the jump at `rva` leads if it is one of incremental linking's; else `rva`.
 // The table has its jumps back to back, where functions that only jump would be padded.
-uint32_t tine_pe_skip_thunk(const tine_pe_module *m, uint32_t rva)
+static uint32_t skip_thunk(const tine_pe_module *m, uint32_t rva)
 {
     const tine_pe *pe = m->files.pe;
     uint32_t target, other;
@@ -133,7 +134,7 @@ static void add_exports(tine_pe_module *m)
     TINE_EACH (symbol, &m->exports) {
         if (!is_code(m->files.pe, symbol->rva))
             continue;
-        add_label(m, to_linked(m, tine_pe_skip_thunk(m, symbol->rva)),
+        add_label(m, to_linked(m, skip_thunk(m, symbol->rva)),
                   symbol->name ? RANK_EXPORT : RANK_ORDINAL,
                   symbol->name ? tine_pe_undecorated(m, symbol->name, false)
                                : tine_arena_format(&m->arena, "Ordinal%u", symbol->ordinal));
@@ -190,14 +191,7 @@ void tine_pe_read_imports(tine_pe_module *m)
 static tine_pe_label *label_before(tine_pe_module *m, uint32_t rva)
 {
     tine_pe_read_labels(m);
-    size_t low = 0, high = m->labels.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (m->labels.items[middle].rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, m->labels.count, m->labels.items[at].rva <= rva);
     return low ? &m->labels.items[low - 1] : NULL;
 }
 
@@ -236,7 +230,7 @@ static bool find_by_unwind_table(tine_pe_module *m, uint32_t rva, tine_pe_piece 
 
 static bool find_thunk(tine_pe_module *m, uint32_t rva, tine_pe_piece *out)
 {
-    uint32_t target = tine_pe_skip_thunk(m, rva);
+    uint32_t target = skip_thunk(m, rva);
     if (target != rva) {
         *out = (tine_pe_piece){{rva, JUMP_SIZE}, rva, .is_thunk = true, .target = target};
         return true;
@@ -321,7 +315,7 @@ bool tine_pe_find_piece(tine_pe_module *m, uint32_t rva, tine_pe_piece *out)
     else
         is_found = linked && find_by_label(m, linked, out);
     // In the middle of a function, such a jump is a tail call.
-    if ((!is_found || out->entry == linked || tine_pe_skip_thunk(m, out->entry) != out->entry) &&
+    if ((!is_found || out->entry == linked || skip_thunk(m, out->entry) != out->entry) &&
         find_thunk(m, rva, out))
         return true;
     if (is_found && pdb) {

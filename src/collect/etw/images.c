@@ -142,15 +142,7 @@ static int by_place(const void *left, const void *right)
 static size_t count_up_to(const tine_etw_image *images, size_t count, uint64_t base, uint64_t born)
 {
     tine_etw_image key = {.base = base, .born = born, .died = UINT64_MAX};
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (by_place(&images[middle], &key) <= 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, count, by_place(&images[at], &key) <= 0);
 }
 
 static const tine_etw_image *find_image(tine_etw_space *space, uint64_t address, uint64_t tick)

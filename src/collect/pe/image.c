@@ -105,14 +105,7 @@ void tine_image_prepare(const tine_pe_place *place, bool has_system_calls)
 // The last that starts at or before `rva`.
 static const tine_pe_symbol *export_before(const tine_image *image, uint32_t rva)
 {
-    size_t low = 0, high = image->exports.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (image->exports.items[middle].rva <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, image->exports.count, image->exports.items[at].rva <= rva);
     return low ? &image->exports.items[low - 1] : NULL;
 }
 

@@ -103,14 +103,7 @@ static bool place_in(const tine_sites *sites, const tine_region *region, tine_ac
 void tine_data_find_module(const tine_sites *sites, tine_access *access)
 {
     const tine_region_list *regions = &sites->thread->process->space.present;
-    size_t above = 0;
-    for (size_t end = regions->count; above < end;) {
-        size_t middle = above + (end - above) / 2;
-        if (regions->items[middle].start <= access->address)
-            above = middle + 1;
-        else
-            end = middle;
-    }
+    size_t above = TINE_BISECT(at, 0, regions->count, regions->items[at].start <= access->address);
     if (!access->address || (above && place_in(sites, &regions->items[above - 1], access)))
         return;
     if (above < regions->count)

@@ -188,14 +188,7 @@ static void read_news(tine_jit *jit, bool is_final)
 
 static const uint64_t *first_hit_from(const hit_list *hits, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = hits->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (hits->items[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TINE_BISECT(at, 0, hits->count, hits->items[at] < address);
     return low < hits->count ? &hits->items[low] : NULL;
 }
 

@@ -3,15 +3,7 @@
 // The first region that ends past `address`.
 static size_t first_past(const tine_region_list *regions, uint64_t address)
 {
-    size_t low = 0, high = regions->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, regions->count, regions->items[at].end <= address);
 }
 
 static bool already_holds(const tine_region *old, const tine_region *region)

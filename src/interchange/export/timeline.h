@@ -35,7 +35,6 @@ tine_error *tine_timeline_step(const tine_export_job *job, const tine_timeline *
                                const tine_moment *moment);
 
 void tine_timeline_release(tine_timeline *timeline);
-#define TINE_AUTO_TIMELINE __attribute__((cleanup(tine_timeline_release))) tine_timeline
 
 typedef TINE_VEC(tine_site_id) tine_site_ids;
 // Replaces `sites` with those of `path`, outermost first.

@@ -19,15 +19,7 @@ enum {
 // The first part that starts past `address`.
 static size_t first_past(const tine_perf_kernel *kernel, uint64_t address)
 {
-    size_t low = 0, high = kernel->parts.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (kernel->parts.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TINE_BISECT(at, 0, kernel->parts.count, kernel->parts.items[at].start <= address);
 }
 
 static void add_part(tine_perf_kernel *kernel, tine_kernel_part part)

@@ -71,6 +71,7 @@ tine_error *tine_child_start(const char *folder, const tine_choices *arguments, 
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     // By the link, it would be called "exe". That must do if the program has since been replaced.
     TINE_AUTO_FREE char *program = tine_path_absolute("/proc/self/exe");
+    signal(SIGCHLD, SIG_DFL); // While it is ignored there is no status.
     int failure =
         tine_spawn(program ? program : "/proc/self/exe", words.items, folder, ends[1], &child->pid);
     close(ends[1]);

@@ -87,7 +87,7 @@ export interface Job {
   self_check: { passed: boolean; machine: Offer[]; analyses: Offer[] } | null;
 }
 
-export interface Choice {
+interface Choice {
   name: string;
   filter: string;
 }

@@ -39,7 +39,7 @@ export function fitted(context: CanvasRenderingContext2D, text: string, room: nu
   return `${shown}…`;
 }
 
-export interface Scene {
+interface Scene {
   levels: Levels;
   /** How far the graph is scrolled. */
   offset: number;

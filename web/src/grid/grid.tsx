@@ -29,7 +29,7 @@ export interface GridColumn<Row> {
   cell: (row: Row, index: number) => ReactNode;
 }
 
-export interface GridProps<Row> {
+interface GridProps<Row> {
   label: string;
   role?: "grid" | "treegrid";
   className?: string;

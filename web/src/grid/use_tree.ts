@@ -28,7 +28,7 @@ export interface TreeState {
   copyCsv: () => void;
 }
 
-export interface TreeOptions {
+interface TreeOptions {
   /** Of its names in the place, where a view has several grids. */
   prefix?: string;
   /** The member of the selected row that the place holds. */

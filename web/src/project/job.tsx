@@ -9,7 +9,7 @@ import { addTypedFolders } from "./search_folders";
 
 const POLL_MS = 250;
 
-export interface JobState {
+interface JobState {
   /** The last one started or followed. */
   job: Job | undefined;
   isRunning: boolean;

@@ -9,7 +9,7 @@ import { Arrows, gutterWidth, jumpsOf } from "./jumps";
 
 const [ROW_HEIGHT, CHARACTER_WIDTH, WIDEST] = [20, 7.3, 400];
 
-export interface ListingProps {
+interface ListingProps {
   sheet: Sheet;
   metric: string;
   cursor: number | null;

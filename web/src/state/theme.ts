@@ -1,7 +1,7 @@
 import { usePreference } from "./preferences";
 import { Store, useStore } from "./store";
 
-export type Theme = "light" | "dark";
+type Theme = "light" | "dark";
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const systemTheme = new Store<Theme>(prefersDark.matches ? "dark" : "light");

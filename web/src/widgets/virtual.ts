@@ -7,7 +7,7 @@ import { clamp } from "../format";
 // Browsers cap an element's height. Past this, a pixel of scrolling moves the rows by more.
 const TALLEST = 8_000_000;
 
-export interface Virtual {
+interface Virtual {
   scroller: RefObject<HTMLDivElement>;
   /** Of the part that shows rows. */
   width: number;
