@@ -44,20 +44,21 @@ def folder():
     shutil.rmtree(path)
 
 
-def staged(stage, preset):
+def staged(stage, preset, config):
     """The checkout may be closed to the ordinary user, so the tests run a copy."""
     (stage / preset).mkdir()
-    return Path(shutil.copy(ROOT / "build" / preset / "tine", stage / preset))
+    program = ROOT / "build" / (config.getoption("preset") or preset) / "tine"
+    return Path(shutil.copy(program, stage / preset))
 
 
 @pytest.fixture(scope="session")
-def sanitized_program(stage):
-    return staged(stage, "sanitize")
+def sanitized_program(stage, pytestconfig):
+    return staged(stage, "sanitize", pytestconfig)
 
 
 @pytest.fixture(scope="session")
-def release_program(stage):
-    return staged(stage, "release")
+def release_program(stage, pytestconfig):
+    return staged(stage, "release", pytestconfig)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ MOST_STOLEN = 0.05
 
 
 def pytest_addoption(parser):
+    parser.addoption("--preset", help="test this build, for the sanitized and the release one")
     parser.addoption("--put-off", metavar="FILE", help="note in FILE the tests that failed")
     parser.addoption("--take-up", metavar="FILE", help="run those, and the tests marked alone")
 
