@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from gui_client import Gui
 from harness import NOBODY, ROOT, Tine, need
 
 
@@ -89,7 +90,16 @@ def test_an_installed_tine_profiles_its_own_samples(packages, folder, install):
     tine.run("collect", "memory-consumption", "--", samples / "matrix", "naive", "64")
     assert tine.rows("memory")
 
-    assert list(tree.glob("share/man/man1/tine.1*")) and list(tree.glob("share/zsh/*/_tine"))
+    gui = Gui(tine, "-no-open")
+    try:
+        assert gui.rows("bottom-up")[0]["Function"] == "row_times_column"
+    finally:
+        gui.stop()
+
+    for pattern in ("share/man/man1/tine.1*", "share/zsh/*/_tine", "share/bash-completion/*/tine",
+                    "share/fish/*/tine.fish",
+                    *(f"lib/tine/libtine_{agent}.so" for agent in ("ompt", "itt", "opencl"))):
+        assert list(tree.glob(pattern)), pattern
     assert (tree / "share/doc/tine/docs/tutorial.md").exists()
     if install is not from_git:
         assert "MIT" in (tree / "share/doc/tine/licences/node-react.txt").read_text().replace(

@@ -1,5 +1,6 @@
 """Command lines from public scripts that drive VTune, run through a link with its name."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, Tine
+from memory_helpers import heap_tine  # noqa: F401
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,7 @@ APP = "sh -c 'echo ran; exit 3'"
     [
         (f"-collect hotspots -r R -- {APP}", 0),
         (f"-collect hotspots -r=R {APP}", 0),
-        (f"--collect=hotspots --result-dir=R --return-app-exitcode -- env {APP}", 3),
+        (f"--collect=hotspots --result-dir=R --return-app-exitcode -- mpiexec.mpich {APP}", 3),
         (f"-collect hotspots -no-summary -result-dir R -- {APP}", 0),
         (f"-trace-mpi -collect hotspots -r R -data-limit=0 {APP}", 0),
         (
@@ -87,9 +89,26 @@ def test_memory_access(vtune, folder):
     assert (folder / "r000macc").is_dir()
 
 
+def test_memory_access_with_objects(heap_tine, folder):  # noqa: F811
+    (folder / "vtune").symlink_to(heap_tine.program)
+    Tine(folder / "vtune", folder).run(
+        *"-c memory-access -knob analyze-mem-objects=true -r R -- true".split())
+    assert heap_tine.json("summary", "-r", "R")["data_quality"]["state"] == "finished"
+
+
+@pytest.mark.parametrize("line", ["-collect uarch-exploration -r R",
+                                  "-r R -collect-with runsa -knob event-config=page-faults"])
+def test_a_collection_by_pid_lasts_until_the_target_ends(vtune, line):
+    with subprocess.Popen(["sleep", "2"]) as target:
+        vtune.run(*line.split(), "-target-pid", target.pid)
+        assert target.poll() == 0
+    assert vtune.json("summary", "-r", "R")["elapsed_time"] > 0
+
+
 def test_the_analyses_of_hardware_events(vtune, folder):
+    system = "-analyze-system" if os.geteuid() == 0 else ""
     vtune.run(*"-collect general-exploration -search-dir . -call-stack-mode all -trace-mpi"
-              " -start-paused true".split())
+              f" {system} -start-paused true".split())
     vtune.run(*"-r R -collect-with runsa -knob event-config=page-faults:sa=1 -- true".split())
     assert (folder / "r000ge").is_dir()
     header = vtune.run(*"-report hw-events -format csv -r R".split()).stdout.splitlines()[0]
@@ -161,9 +180,11 @@ def test_reports_run(vtune, folder, result, line, words):
         "-R hw-events -r R -group-by source-line -csv-delimiter tab",
     ],
 )
-def test_hardware_reports_parse(vtune, result, line):
-    done = vtune.run(*shlex.split(line), status=None)
-    assert done.returncode == 0 or (done.returncode == 1 and "hardware" in done.stderr.lower())
+def test_hardware_reports_run(vtune, folder, line):
+    vtune.run(*"-r R -collect-with runsa -knob event-config=page-faults:sa=1 -- true".split())
+    done = vtune.run(*shlex.split(line))
+    header, *rows = ((folder / "F").read_text() if "=F" in line else done.stdout).splitlines()
+    assert rows and "Source Line" in header and "Hardware Event Count:page-faults" in header
 
 
 @pytest.mark.parametrize(
