@@ -8,7 +8,8 @@
 enum {
     TAG_SIZE = 4,
     CHECKED_SIZE = 12,
-    HEADER_SIZE = 16
+    HEADER_SIZE = 16,
+    BATCH_SIZE = 12 << 20
 };
 
 static uint32_t checksum(const uint8_t *bytes, size_t size)
@@ -71,7 +72,10 @@ static tine_chunk find_chunk(const char *tag, tine_cursor *input)
         *input = c;
         chunk.body.size = size;
         unsigned long long stated = ZSTD_getFrameContentSize(chunk.body.data, size);
-        if (stated <= TINE_CHUNK_LIMIT) { // zstd's codes for "unknown" and "invalid" are above it.
+        // zstd's codes for "unknown" and "invalid" are above the limit. One flipped bit can ask for
+        // a gigabyte, so a large size is believed only with its checksum.
+        if (stated <= BATCH_SIZE ||
+            (stated <= TINE_CHUNK_LIMIT && chunk.body_sum == checksum(chunk.body.data, size))) {
             chunk.status = TINE_CHUNK_WHOLE;
             chunk.payload.size = (size_t)stated;
         }
@@ -116,7 +120,6 @@ static void decompress_part(void *context, tine_part part)
 void tine_chunk_batch_unpack(tine_chunk_batch *batch, const char *tag, tine_cursor *input)
 {
     enum {
-        BATCH_SIZE = 12 << 20,
         BATCH_CHUNKS = 1 << 12
     };
     size_t size = 0;

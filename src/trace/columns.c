@@ -2,7 +2,6 @@
 
 #include "base/os/clock.h"
 #include "base/parallel.h"
-#include "trace/layout.h"
 #include "trace/memory.h"
 
 enum {
@@ -358,17 +357,9 @@ void tine_columns_put_intervals(tine_buffer *to, const tine_thread_interval *int
 
 void tine_columns_get_intervals(tine_cursor *input, tine_trace *trace)
 {
-    enum {
-        COLUMNS = 13
-    };
     const uint64_t latest = (uint64_t)1 << 62;
     tine_cursor c = *input;
     size_t count = tine_cursor_count(&c);
-    if (count > tine_cursor_left(&c) / COLUMNS ||
-        trace->intervals.count + count > TINE_INTERVAL_LIMIT) {
-        input->failed = true;
-        return;
-    }
     TINE_RESERVE(&trace->intervals, count);
     tine_thread_interval *first = trace->intervals.items + trace->intervals.count;
 #define COLUMN for (tine_thread_interval *each = first; each < first + count; each++)

@@ -2,6 +2,10 @@
 #ifndef TINE_TRACE_LAYOUT_H
 #define TINE_TRACE_LAYOUT_H
 
+#include "base/error.h"
+
+#include <stdint.h>
+
 #define TINE_TRACE_TAG "TRC1"
 
 // The low bit says that a reader which does not know the block must refuse the trace.
@@ -53,14 +57,16 @@ enum tine_id_table {
     TINE_IDS_EVENTS,
     TINE_IDS_OBJECTS,
     TINE_ID_TABLES,
+    // These have a limit too, but no ids.
+    TINE_TABLE_SAMPLES = TINE_ID_TABLES,
+    TINE_TABLE_INTERVALS,
+    TINE_TABLES,
 };
 
-// Ids that each table may hold.
-#define TINE_ID_LIMITS                                                       \
-    {                                                                        \
-        1u << 22, 1u << 26, 1u << 28, 1u << 24, 1u << 24, 1u << 16, 1u << 24 \
-    }
-#define TINE_SAMPLE_LIMIT (1u << 29)
-#define TINE_INTERVAL_LIMIT (1u << 27)
+// The items that a table may hold, counting the one with id 0.
+uint32_t tine_layout_limit(enum tine_id_table table);
+
+// Names a table that is past its limit.
+tine_error *tine_layout_check(const uint64_t counts[TINE_TABLES]);
 
 #endif

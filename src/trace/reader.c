@@ -15,8 +15,6 @@
 
 #include <inttypes.h>
 
-static const uint32_t id_limits[] = TINE_ID_LIMITS;
-
 static const char *get_text(tine_cursor *c, tine_trace *trace)
 {
     return tine_arena_copy(&trace->arena, tine_cursor_text(c));
@@ -57,7 +55,7 @@ static void fill_tables(tine_trace *trace, const uint32_t counts[TINE_ID_TABLES]
         TINE_PUSH(&trace->objects, (tine_wait_object){.name = ""});
 }
 
-static void count_tables(const tine_trace *trace, size_t counts[TINE_ID_TABLES])
+static void count_tables(const tine_trace *trace, uint64_t counts[TINE_TABLES])
 {
     counts[TINE_IDS_MODULES] = trace->modules.count;
     counts[TINE_IDS_FRAMES] = trace->frames.count;
@@ -66,6 +64,8 @@ static void count_tables(const tine_trace *trace, size_t counts[TINE_ID_TABLES])
     counts[TINE_IDS_THREADS] = trace->threads.count;
     counts[TINE_IDS_EVENTS] = trace->events.count;
     counts[TINE_IDS_OBJECTS] = trace->objects.count;
+    counts[TINE_TABLE_SAMPLES] = trace->samples.count;
+    counts[TINE_TABLE_INTERVALS] = trace->intervals.count;
 }
 
 static void read_first_ids(tine_cursor *c, tine_trace *trace)
@@ -74,13 +74,12 @@ static void read_first_ids(tine_cursor *c, tine_trace *trace)
     enum {
         IDS_IN_A_BYTE = 256
     };
-    size_t known[TINE_ID_TABLES];
+    uint64_t known[TINE_TABLES];
     uint32_t first[TINE_ID_TABLES];
     count_tables(trace, known);
     for (size_t table = 0; table < TINE_ID_TABLES; table++) {
         bool is_absent = table == TINE_IDS_OBJECTS && !tine_cursor_left(c);
-        first[table] =
-            is_absent ? 1 : (uint32_t)tine_cursor_below(c, (uint64_t)id_limits[table] + 1);
+        first[table] = is_absent ? 1 : (uint32_t)tine_cursor_below(c, tine_layout_limit(table) + 1);
         c->failed |= first[table] < known[table];
         c->failed |= first[table] > known[table] && first[table] / IDS_IN_A_BYTE > trace->size;
         c->failed |= first[table] > known[table] && !trace->damaged_bytes;
@@ -311,16 +310,34 @@ static void (*const block_readers[])(tine_cursor *, tine_trace *) = {
     [TINE_BLOCK_LOCK_NAME] = tine_tracks_get_lock_name,
 };
 
-static tine_error *check_limits(const tine_trace *trace)
+// With `more` items in `table`.
+static tine_error *check_limits(const tine_trace *trace, enum tine_id_table table, uint64_t more)
 {
-    size_t counts[TINE_ID_TABLES];
+    uint64_t counts[TINE_TABLES];
     count_tables(trace, counts);
-    bool over = trace->samples.count > TINE_SAMPLE_LIMIT;
-    for (size_t table = 0; table < TINE_ID_TABLES; table++)
-        over |= counts[table] > id_limits[table];
-    return over ? tine_error_new(TINE_LIMIT,
-                                 "it has more samples, stacks or threads than a result can hold")
-                : NULL;
+    counts[table] += more;
+    return tine_layout_check(counts);
+}
+
+// An item takes several times its bytes once it is read, so a block of columns is judged by its
+// count first. Fails `body` if it is too short for that.
+static tine_error *check_columns(const tine_trace *trace, uint64_t type, tine_cursor *body)
+{
+    static const struct {
+        enum tine_id_table table;
+        size_t columns;
+    } shapes[] = {
+        [TINE_BLOCK_FRAMES] = {TINE_IDS_FRAMES, 2},
+        [TINE_BLOCK_STACKS] = {TINE_IDS_STACKS, 2},
+        [TINE_BLOCK_SAMPLES] = {TINE_TABLE_SAMPLES, 7},
+        [TINE_BLOCK_INTERVALS] = {TINE_TABLE_INTERVALS, 13},
+    };
+    if (type >= TINE_COUNT(shapes) || !shapes[type].columns)
+        return NULL;
+    tine_cursor ahead = *body;
+    uint64_t count = tine_cursor_varint(&ahead);
+    body->failed |= count > tine_cursor_left(&ahead) / shapes[type].columns;
+    return body->failed ? NULL : check_limits(trace, shapes[type].table, count);
 }
 
 // Fails `payload` at a block that makes no sense. Leaves samples to `later`, unless that is NULL.
@@ -334,6 +351,9 @@ static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part,
             type == TINE_BLOCK_SAMPLES || type == TINE_BLOCK_INTERVALS || type == TINE_BLOCK_SLICES;
         if (payload->failed || (is_bulk && part == TINE_TRACE_WITHOUT_SAMPLES))
             continue;
+        tine_error *err = check_columns(trace, type, &body);
+        if (err)
+            return err;
         if (type == TINE_BLOCK_SAMPLES && later) {
             tine_columns_expect_samples(&body, trace, later);
             payload->failed = body.failed;
@@ -341,13 +361,12 @@ static tine_error *read_blocks(tine_cursor *payload, enum tine_trace_part part,
             block_readers[type](&body, trace);
             payload->failed = body.failed;
         } else if (type & TINE_REQUIRED(0)) {
-            tine_error *err = tine_error_new(
+            err = tine_error_new(
                 TINE_UNSUPPORTED,
                 "it holds records of type %" PRIu64 ", which this version does not know", type);
             return tine_error_remedy(err, "open it with a newer tine");
         }
-        tine_error *err = check_limits(trace);
-        if (err)
+        if ((err = check_limits(trace, TINE_TABLE_SAMPLES, 0)))
             return err;
     }
     return NULL;

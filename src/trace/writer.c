@@ -125,24 +125,24 @@ static void build_payload(tine_writer *writer, tine_buffer *payload)
 }
 
 // A trace that the reader would refuse must not be written.
-static bool is_within_limits(const tine_writer *writer, size_t payload_size)
+static tine_error *check_limits(const tine_writer *writer, size_t payload_size)
 {
-    static const uint32_t limits[] = TINE_ID_LIMITS;
+    if (payload_size > TINE_CHUNK_LIMIT)
+        return tine_error_new(TINE_LIMIT, "a chunk of the trace is past the limit of %zu MB",
+                              TINE_CHUNK_LIMIT >> 20);
+    uint64_t counts[TINE_TABLES] = {[TINE_TABLE_SAMPLES] = writer->counts.samples,
+                                    [TINE_TABLE_INTERVALS] = writer->counts.intervals};
     for (size_t table = 0; table < TINE_ID_TABLES; table++)
-        if (writer->next_id[table] > limits[table])
-            return false;
-    return writer->counts.samples <= TINE_SAMPLE_LIMIT &&
-           writer->counts.intervals <= TINE_INTERVAL_LIMIT && payload_size <= TINE_CHUNK_LIMIT;
+        counts[table] = writer->next_id[table];
+    return tine_layout_check(counts);
 }
 
 static void take_payload(tine_writer *writer, tine_buffer *payload)
 {
-    if (!writer->failure)
+    if (!writer->failure) {
         build_payload(writer, payload);
-    if (!writer->failure && !is_within_limits(writer, payload->count))
-        writer->failure = tine_error_new(TINE_LIMIT, "the trace has reached the most samples, "
-                                                     "switches, stacks or threads that a result "
-                                                     "can hold");
+        writer->failure = check_limits(writer, payload->count);
+    }
     memcpy(writer->first_waiting_id, writer->next_id, sizeof writer->next_id);
     writer->blocks.count = writer->frames.count = writer->samples.count = writer->intervals.count =
         0;
