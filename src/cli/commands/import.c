@@ -43,11 +43,13 @@ static tine_error *read_stream(FILE *stream, const char *name, tine_buffer *to)
     tine_system_excuse_interrupt(
         true); // Ctrl-C is how one ends `perf record -o - | tine import -`.
     while (!feof(stream)) {
-        if (to->count >= MOST_PIPED_BYTES)
+        if (to->count < MOST_PIPED_BYTES) {
+            TINE_RESERVE(to, READ_STEP);
+            to->count += fread(to->items + to->count, 1, READ_STEP, stream);
+        } else if (getc(stream) != EOF) {
             return tine_error_remedy(tine_error_new(TINE_LIMIT, "%s gives over 4 GB", name),
                                      "save it in a file, and import that");
-        TINE_RESERVE(to, READ_STEP);
-        to->count += fread(to->items + to->count, 1, READ_STEP, stream);
+        }
         if (ferror(stream))
             return tine_error_os(errno, "cannot read %s", name);
     }

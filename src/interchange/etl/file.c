@@ -72,8 +72,10 @@ static const char *read_buffer(tine_bytes input, size_t offset, buffer *out)
         return "the file ends inside a buffer";
     bool is_compressed = flags & IS_COMPRESSED;
     filled = filled ? filled : saved;
-    if (size < BUFFER_HEADER || size > LARGEST_BUFFER || filled < BUFFER_HEADER ||
-        filled > (is_compressed ? TINE_MIN(size * MOST_EXPANSION, LARGEST_BUFFER) : size))
+    if (size > LARGEST_BUFFER || filled > LARGEST_BUFFER)
+        return "a buffer claims over 64 MB";
+    if (size < BUFFER_HEADER || filled < BUFFER_HEADER ||
+        filled > (is_compressed ? size * MOST_EXPANSION : size))
         return "a buffer has an impossible size";
     *out = (buffer){.offset = offset,
                     .stored = {rest.data + BUFFER_HEADER, (size_t)size - BUFFER_HEADER},

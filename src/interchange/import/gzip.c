@@ -23,17 +23,18 @@ static tine_error *unpack(z_stream *stream, tine_bytes input, tine_progress *pro
         tine_error *err = tine_progress_step(progress, "unzipping", at, input.size);
         if (err)
             return err;
-        if (to->count + STEP_BYTES > MOST_BYTES)
-            return tine_error_remedy(tine_error_new(TINE_LIMIT, "it unzips to more than 2 GB"),
-                                     "unzip it with gunzip, and import that");
-        TINE_RESERVE(to, STEP_BYTES);
+        uInt room = (uInt)TINE_MIN(MOST_BYTES - to->count, (size_t)STEP_BYTES);
+        TINE_RESERVE(to, room);
         stream->next_in = input.data + at;
         stream->avail_in = (uInt)TINE_MIN(input.size - at, (size_t)STEP_BYTES);
         stream->next_out = to->items + to->count;
-        stream->avail_out = STEP_BYTES;
+        stream->avail_out = room;
         int status = inflate(stream, Z_NO_FLUSH);
         at = (size_t)(stream->next_in - input.data);
-        to->count += STEP_BYTES - stream->avail_out;
+        to->count += room - stream->avail_out;
+        if (status == Z_BUF_ERROR && !room && at < input.size)
+            return tine_error_remedy(tine_error_new(TINE_LIMIT, "it unzips to more than 2 GB"),
+                                     "unzip it with gunzip, and import that");
         if (status == Z_STREAM_END && at == input.size)
             return NULL;
         if (status == Z_STREAM_END) // Files that were joined are one.

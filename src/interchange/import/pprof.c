@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    MOST_TYPES = 256,
+    MOST_TYPES = TINE_MOST_PPROF_TYPES,
     MOST_LINES = 1024, // Of one location.
     MOST_BUILD_ID_BYTES = 64,
     SNIFFED_FIELDS = 2
@@ -36,7 +36,8 @@ typedef struct {
     tine_totals_reader totals;
     tine_writer *writer;
     tine_pprof profile;
-    bool is_whole; // Else a sample may name what was lost.
+    bool is_whole;        // Else a sample may name what was lost.
+    bool has_long_chains; // Of inlined calls, which were cut.
     value_type types[MOST_TYPES];
     size_t count_type; // The one that counts samples; MOST_TYPES if none does.
 
@@ -176,9 +177,12 @@ static const location *location_at(reader *r, uint32_t position)
     tine_scalars scalars = tine_message_scalars(message);
     mapping *in = find_mapping(r, scalars.of[LOCATION_MAPPING]);
     tine_cursor c = tine_cursor_over(message);
-    for (tine_wire_field field; found->count < MOST_LINES && tine_wire_next(&c, &field);)
-        if (field.number == LOCATION_LINE)
+    for (tine_wire_field field; tine_wire_next(&c, &field);) {
+        if (field.number == LOCATION_LINE && found->count < MOST_LINES)
             add_line(r, in, field.bytes, found);
+        else if (field.number == LOCATION_LINE)
+            r->has_long_chains = true;
+    }
     if (!found->count) {
         TINE_PUSH(&r->location_frames, address_frame(r, in, scalars.of[LOCATION_ADDRESS]));
         found->count = 1;
@@ -240,9 +244,10 @@ static bool split_sample(reader *r, tine_bytes message, task *labels)
         for (bool is_single = field.wire != WIRE_BYTES; is_single || tine_cursor_left(&packed);
              is_single = false) {
             uint64_t number = is_single ? field.value : tine_cursor_varint(&packed);
-            if (field.number == SAMPLE_VALUE)
+            // One past a limit is enough to refuse the sample.
+            if (field.number == SAMPLE_VALUE && r->values.count <= MOST_TYPES)
                 TINE_PUSH(&r->values, number);
-            else
+            else if (field.number == SAMPLE_LOCATION && r->ids.count <= TINE_IMPORT_DEPTH_LIMIT)
                 TINE_PUSH(&r->ids, number);
         }
         c.failed |= packed.failed;
@@ -312,8 +317,8 @@ static tine_error *read_samples(reader *r, tine_import_job *job)
 {
     const tine_pprof *profile = &r->profile;
     if (!profile->sample_types.count || profile->sample_types.count > MOST_TYPES)
-        return tine_import_damage(0, "it has %zu types of value, and must have from 1 to %d",
-                                  profile->sample_types.count, MOST_TYPES);
+        return tine_import_damage(0, "it must have from 1 to %d types of value, and has %s",
+                                  MOST_TYPES, profile->sample_types.count ? "more" : "none");
     add_events(r);
     describe_run(r, job);
     TINE_EXTEND(&r->locations, profile->locations.messages.count + 1);
@@ -343,6 +348,12 @@ static tine_error *read_pprof(tine_import_job *job)
         (!err || (err->code == TINE_CORRUPT && !r.totals.weight) || !r.profile.strings.count)) {
         tine_error_free(err);
         err = TINE_TAKE(damage);
+    }
+    if (r.has_long_chains) {
+        TINE_AUTO_FREE char *text = tine_format("Some imported locations have over %d inlined "
+                                                "functions, so the outer ones are left out.",
+                                                MOST_LINES);
+        tine_writer_note(job->writer, &(tine_note){.text = text});
     }
     tine_totals_finish(&r.totals);
     tine_pprof_release(&r.profile);

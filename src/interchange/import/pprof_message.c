@@ -62,7 +62,8 @@ static bool add_field(tine_pprof *profile, const tine_wire_field *field)
         return add_to_table(&profile->locations, field->bytes);
     if (field->number == PROFILE_FUNCTION)
         return add_to_table(&profile->functions, field->bytes);
-    if (field->number == PROFILE_SAMPLE_TYPE)
+    if (field->number == PROFILE_SAMPLE_TYPE &&
+        profile->sample_types.count <= TINE_MOST_PPROF_TYPES)
         TINE_PUSH(&profile->sample_types, field->bytes);
     else if (field->number == PROFILE_SAMPLE)
         TINE_PUSH(&profile->samples, field->bytes);

@@ -21,7 +21,8 @@ typedef struct {
 bool tine_wire_next(tine_cursor *c, tine_wire_field *out);
 
 enum {
-    TINE_SCALAR_FIELDS = PROFILE_DEFAULT_TYPE + 1
+    TINE_SCALAR_FIELDS = PROFILE_DEFAULT_TYPE + 1,
+    TINE_MOST_PPROF_TYPES = 256
 };
 
 // The numbers in a message, by field; 0 for one that is absent.
@@ -39,7 +40,7 @@ typedef struct {
 
 // It borrows the input.
 typedef struct {
-    tine_messages sample_types, samples;
+    tine_messages sample_types, samples; // Of the types, at most one past the limit.
     tine_message_table mappings, locations, functions;
     TINE_VEC(const char *) strings;
     tine_bytes period_type;

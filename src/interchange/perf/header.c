@@ -33,18 +33,20 @@ tine_perf_event *tine_perf_header_event(const tine_perf_header *header, uint64_t
     return position ? &header->events.items[position - 1] : NULL;
 }
 
-static bool add_event(tine_perf_header *header, tine_cursor attr, tine_cursor ids)
+// NULL, or what is wrong.
+static const char *add_event(tine_perf_header *header, tine_cursor attr, tine_cursor ids)
 {
-    if (attr.failed || ids.failed || attr.size < PERF_ATTR_SIZE_VER0 ||
-        header->events.count == MOST_EVENTS)
-        return false;
+    if (attr.failed || ids.failed || attr.size < PERF_ATTR_SIZE_VER0)
+        return "an event is malformed";
+    if (header->events.count == MOST_EVENTS)
+        return "it has over 4096 events";
     tine_perf_event event = {0};
     memcpy(&event.attr, attr.data, TINE_MIN(attr.size, sizeof event.attr));
     TINE_PUSH(&header->events, event);
     while (tine_cursor_left(&ids) >= sizeof(uint64_t))
         tine_map_set(&header->event_positions, tine_cursor_le64(&ids), 0,
                      (uint32_t)header->events.count);
-    return true;
+    return NULL;
 }
 
 // A size, and then text padded with NULs.
@@ -155,7 +157,7 @@ static void read_feature(tine_perf_header *header, uint64_t feature, tine_cursor
         read_topology(header, c);
 }
 
-static bool read_attr_record(tine_perf_header *header, tine_cursor *body)
+static const char *read_attr_record(tine_perf_header *header, tine_cursor *body)
 {
     tine_cursor peek = *body;
     tine_cursor_le32(&peek);
@@ -164,8 +166,8 @@ static bool read_attr_record(tine_perf_header *header, tine_cursor *body)
     return add_event(header, attr, *body);
 }
 
-bool tine_perf_header_update(tine_perf_header *header, uint32_t type, uint16_t misc,
-                             tine_cursor *body)
+const char *tine_perf_header_update(tine_perf_header *header, uint32_t type, uint16_t misc,
+                                    tine_cursor *body)
 {
     if (type == TINE_PERF_ATTR)
         return read_attr_record(header, body);
@@ -179,7 +181,7 @@ bool tine_perf_header_update(tine_perf_header *header, uint32_t type, uint16_t m
         if (event && *name)
             event->name = tine_arena_copy(&header->arena, name);
     }
-    return !body->failed;
+    return body->failed ? "a description of the recording is malformed" : NULL;
 }
 
 // Reads an offset and a size. Sections do not overlap, so together they are no larger than the
@@ -235,9 +237,9 @@ static tine_error *read_file_form(tine_perf_header *header, tine_bytes input, ti
     while (tine_cursor_left(&entries)) {
         size_t offset = (size_t)(entries.data - input.data) + entries.pos;
         tine_cursor attr = tine_cursor_slice(&entries, entry_size - SECTION_SIZE);
-        if (!add_event(header, attr, read_section(&entries, input, &room)))
-            return tine_import_damage(offset, "an event is malformed, or is past the %dth",
-                                      MOST_EVENTS);
+        const char *fault = add_event(header, attr, read_section(&entries, input, &room));
+        if (fault)
+            return tine_import_damage(offset, "%s", fault);
     }
 
     // perf fills in the size as it ends.

@@ -37,9 +37,9 @@ typedef struct {
 
 tine_error *tine_perf_header_read(tine_perf_header *header, tine_bytes input,
                                   tine_perf_layout *out);
-// Takes in a record of the pipe form, or ignores it. False if it is malformed.
-bool tine_perf_header_update(tine_perf_header *header, uint32_t type, uint16_t misc,
-                             tine_cursor *body);
+// Takes in a record of the pipe form, or ignores it. NULL, or what is wrong with it.
+const char *tine_perf_header_update(tine_perf_header *header, uint32_t type, uint16_t misc,
+                                    tine_cursor *body);
 
 // NULL if no event has this id.
 tine_perf_event *tine_perf_header_event(const tine_perf_header *header, uint64_t id);

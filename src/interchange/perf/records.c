@@ -133,9 +133,8 @@ static tine_error *take(reader *r, tine_perf_record record, bool is_fleeting)
     }
     if (record.type >= TINE_PERF_ATTR) {
         tine_cursor body = tine_cursor_over(record.body);
-        if (!tine_perf_header_update(r->header, record.type, record.misc, &body))
-            return tine_import_damage(record.offset, "a description of the recording is malformed");
-        return deliver(r, &record);
+        const char *fault = tine_perf_header_update(r->header, record.type, record.misc, &body);
+        return fault ? tine_import_damage(record.offset, "%s", fault) : deliver(r, &record);
     }
     if (!identify(r->header, &record))
         return tine_import_damage(record.offset, "a record belongs to no event of the recording");
