@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <endian.h>
 #include <gelf.h>
 
 enum {
@@ -117,6 +118,17 @@ tine_bytes tine_elf_code_build_id(const tine_elf_code *elf)
     return id;
 }
 
+// GNU's old form is "ZLIB", and then the unpacked size in big-endian.
+static bool unpack_old_form(Elf_Scn *section)
+{
+    uint64_t size;
+    const Elf_Data *data = elf_rawdata(section, NULL);
+    if (!data || !data->d_buf || data->d_size < 4 + sizeof size)
+        return false;
+    memcpy(&size, (const uint8_t *)data->d_buf + 4, sizeof size);
+    return be64toh(size) <= UNPACKED_TABLE_LIMIT && elf_compress_gnu(section, 0, 0) >= 0;
+}
+
 static tine_window read_debug_frame(Elf_Scn *section, const GElf_Shdr *header, const char *name)
 {
     GElf_Chdr packing;
@@ -124,7 +136,7 @@ static tine_window read_debug_frame(Elf_Scn *section, const GElf_Shdr *header, c
         if (!gelf_getchdr(section, &packing) || packing.ch_size > UNPACKED_TABLE_LIMIT ||
             elf_compress(section, 0, 0) < 0)
             return (tine_window){0};
-    } else if (name[1] == 'z' && elf_compress_gnu(section, 0, 0) < 0) {
+    } else if (name[1] == 'z' && !unpack_old_form(section)) {
         return (tine_window){0};
     }
     const Elf_Data *data = elf_getdata(section, NULL);

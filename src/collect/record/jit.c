@@ -37,7 +37,7 @@ struct tine_jit {
     hit_list hits; // By address.
     size_t stored_code;
     uint64_t last_turn, next_match;
-    bool has_news, was_dead;
+    bool has_news, was_dead, has_dropped_code;
 };
 
 static void adopt_map(tine_jit *jit, uint64_t inode)
@@ -201,8 +201,10 @@ static void write_name(tine_jit *jit, tine_jit_source *source, const tine_jit_en
         return;
     name.module = turn->module;
     name.since = entry->since > turn->origin ? entry->since - turn->origin : 0;
-    if (name.code.size + name.lines.size > CODE_LIMIT - jit->stored_code)
+    if (name.code.size + name.lines.size > CODE_LIMIT - jit->stored_code) {
         name.code = name.lines = (tine_bytes){0};
+        jit->has_dropped_code = true;
+    }
     jit->stored_code += name.code.size + name.lines.size;
     tine_writer_name(turn->writer, &name);
 }
@@ -275,6 +277,11 @@ static void explain(const tine_jit *jit, tine_writer *writer)
              "process %u lists over %zu pieces of code, or has a map of over %" PRIu64
              " MB, so some have no name",
              pid, TINE_JIT_ENTRY_LIMIT, TINE_JIT_MAP_LIMIT >> 20);
+    if (jit->has_dropped_code)
+        note(writer, "",
+             "process %u ran over %zu MB of generated code, so some has a name but no lines or "
+             "assembly",
+             pid, CODE_LIMIT >> 20);
 }
 
 bool tine_jit_tend(tine_jit *jit, const tine_jit_turn *turn)
