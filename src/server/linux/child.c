@@ -20,6 +20,7 @@ struct tine_child {
     int status;
     pthread_t reader; // Keeps the pipe empty, so that a target never waits on it.
     atomic_bool is_unwanted;
+    bool is_joined;
 
     pthread_mutex_t lock; // For these two.
     int pipe;             // -1 once nothing can write to it.
@@ -99,6 +100,8 @@ static void reap(tine_child *child, int options)
 bool tine_child_has_ended(tine_child *child, int *status)
 {
     reap(child, WNOHANG);
+    // A thread that has ended keeps its stack until it is joined.
+    child->is_joined = child->is_joined || pthread_tryjoin_np(child->reader, NULL) == 0;
     *status = child->status;
     return !child->pid;
 }
@@ -121,7 +124,8 @@ void tine_child_free(tine_child *child)
         kill(child->pid, SIGTERM);
     reap(child, 0);
     child->is_unwanted = true; // A target that was left running still holds the pipe.
-    pthread_join(child->reader, NULL);
+    if (!child->is_joined)
+        pthread_join(child->reader, NULL);
     pthread_mutex_destroy(&child->lock);
     TINE_RELEASE(&child->output);
     free(child);
