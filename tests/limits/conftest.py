@@ -1,0 +1,41 @@
+"""Fixtures that run the release build under caps. scripts/limits starts these tests."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from gui_client import serve  # noqa: F401
+from harness import ROOT, Tine
+
+
+class CappedTine(Tine):
+    """A signal, or the error for a lack of memory, means that tine met a cap before its limit."""
+
+    def as_user(self, user):
+        return CappedTine(self.program, self.folder, user)
+
+    def start(self, *arguments, megabytes=512, wrapper=(), **options):
+        caps = (*wrapper, "prlimit", f"--as={megabytes << 20}", "--cpu=30", "--core=0")
+        # Each of glibc's arenas reserves 64 MB, so their number would tie the cap to the CPUs'.
+        return super().start(*arguments, wrapper=caps, env={"MALLOC_ARENA_MAX": "1"}, **options)
+
+    def says(self, words, *arguments, status=0, **options):
+        done = self.run(*arguments, status=status, **options)
+        assert words in " ".join((done.stderr + done.stdout).split())
+
+
+@pytest.fixture
+def tine(tmp_path):
+    yield CappedTine(ROOT / "build/release/tine", tmp_path)
+    shutil.rmtree(tmp_path)
+
+
+@pytest.fixture
+def build(tine):
+    def compile_source(source, *flags):
+        subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", source, *flags, "-o", "app"],
+                       cwd=tine.folder, check=True)
+        return tine.folder / "app"
+
+    return compile_source
