@@ -80,6 +80,19 @@ static void add_stack(view *v, const tine_query *query, uint32_t stack, bool is_
     }
 }
 
+typedef TINE_VEC(uint32_t) depth_list;
+
+// A path comes after its caller's.
+static uint32_t depth_of(const tine_query *query, depth_list *depths, tine_path_id path)
+{
+    TINE_EXTEND(depths, 1);
+    for (tine_path_id at = {(uint32_t)depths->count}; at.index <= path.index; at.index++) {
+        uint32_t depth = depths->items[tine_query_path(query, at).caller.index] + 1;
+        TINE_PUSH(depths, depth);
+    }
+    return depths->items[path.index];
+}
+
 static tine_error *list_lines(view *v, tine_query *query, const tine_grouping *grouping,
                               size_t shown)
 {
@@ -96,18 +109,28 @@ static tine_error *list_lines(view *v, tine_query *query, const tine_grouping *g
         next[stack] = tine_map_get(&heads, group, 0);
         tine_map_set(&heads, group, 0, stack + 1);
     }
+    TINE_AUTO_FREE uint32_t *firsts = tine_alloc(shown, sizeof *firsts);
+    TINE_AUTO_VEC depth_list depths = {0};
+    uint64_t count = shown;
     for (uint32_t row = 0; row < shown; row++) {
-        const tine_point *point = &v->groups->rows.items[row];
-        TINE_PUSH(&v->lines, (line){row, 0, point->path});
-        uint32_t head =
-            tine_map_get(&heads, tine_group_number(query, grouping, point, &numbers), 0);
-        for (uint32_t link = head; link && v->lines.count <= LINE_LIMIT; link = next[link - 1])
-            add_stack(v, query, link - 1, !next[head - 1]);
+        uint32_t group = tine_group_number(query, grouping, &v->groups->rows.items[row], &numbers);
+        for (uint32_t link = firsts[row] = tine_map_get(&heads, group, 0); link;
+             link = next[link - 1]) {
+            uint32_t depth = depth_of(query, &depths, v->stacks->rows.items[link - 1].path);
+            count += depth > 1 ? depth - 1 : 1;
+        }
     }
-    if (v->lines.count <= LINE_LIMIT)
-        return NULL;
-    tine_error *err = tine_error_new(TINE_LIMIT, "the stacks come to over %d rows", LINE_LIMIT);
-    return tine_error_remedy(err, "use -report top-down, which shares their frames, or -filter");
+    if (count > LINE_LIMIT)
+        return tine_error_remedy(
+            tine_error_new(TINE_LIMIT, "the stacks come to over %d rows", LINE_LIMIT),
+            "use -report top-down, which shares their frames, or -filter");
+    TINE_RESERVE(&v->lines, count);
+    for (uint32_t row = 0; row < shown; row++) {
+        TINE_PUSH(&v->lines, (line){row, 0, v->groups->rows.items[row].path});
+        for (uint32_t link = firsts[row]; link; link = next[link - 1])
+            add_stack(v, query, link - 1, !next[firsts[row] - 1]);
+    }
+    return NULL;
 }
 
 static tine_error *write_view(const tine_report_job *job, const tine_grouping *grouping,

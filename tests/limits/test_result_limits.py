@@ -130,7 +130,7 @@ def test_rows_of_callstacks(tine):
     depth = 11600
     import_stacks(tine, [[f"f{i}" for i in range(depth)]])
     append(tine.folder / "r000hs", samples(depth, stacks=b"\3" * depth))
-    tine.says("over 67108864 rows", "report", "callstacks", status=1, megabytes=2048)
+    tine.says("over 67108864 rows", "report", "callstacks", status=1)
 
 
 def test_bins_of_a_timeline(tine):
