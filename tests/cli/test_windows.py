@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import shutil
 import signal
@@ -25,7 +26,7 @@ from windows_memory import test_the_estimate_names_the_strided_array  # noqa: F4
 from windows_api import (test_a_legacy_program_writes_its_file,  # noqa: F401
                          test_a_program_marks_pauses_and_collects_itself)
 from windows_remote import test_a_linux_machine_is_profiled_through_ssh  # noqa: F401
-from wine import WineTine, build_windows, tine_exe, windows_path, wine_home  # noqa: F401
+from wine import WineTine, build_windows, on_cpu, tine_exe, windows_path, wine_home  # noqa: F401
 
 OFTEN = ("-knob", "sampling-interval=2")
 PIPES = {"stdin": subprocess.PIPE}
@@ -112,7 +113,10 @@ def test_known_shares(exe, target):
 @pytest.mark.alone
 @pytest.mark.paced
 def test_work_between_sleeps_is_not_charged_to_the_sleep(exe, target):
-    exe.collect("-knob", "sampling-interval=1", "--", target, "bursts")
+    """Wine ignores the priority that lets the sampler preempt the target, so each gets a CPU."""
+    cpus = sorted(os.sched_getaffinity(0))
+    with on_cpu(exe, cpus[0]):
+        exe.collect("-knob", "sampling-interval=1", "--", target, "bursts", cpus[:2][-1])
     stacks = under(exe.stacks(), "main")
     assert percent(stacks, lambda stack: "nap" in stack) < 1
     assert percent(stacks, lambda stack: "short_burst" in stack) == pytest.approx(100 / 3, abs=3)

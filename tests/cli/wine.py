@@ -1,5 +1,6 @@
 """Runs tine.exe, as it comes out of the zip, under Wine."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -29,6 +30,26 @@ class WineTine(Tine):
     def start(self, *arguments, env=None, **options):
         settings = {**SETTINGS, "WINEPREFIX": str(self.home.parent / "prefix"), **(env or {})}
         return super().start(*arguments, env=settings, wrapper=("wine",), **options)
+
+
+@contextlib.contextmanager
+def on_cpu(exe, cpu):
+    """Keeps Wine's server, and what is started meanwhile, on one CPU."""
+    setting = f"WINEPREFIX={exe.home.parent / 'prefix'}".encode()
+    pids = [0]
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "comm").read_text().startswith("wineserver") \
+                    and setting in (process / "environ").read_bytes().split(b"\0"):
+                pids.append(int(process.name))
+    allowed = os.sched_getaffinity(0)
+    try:
+        for pid in pids:
+            os.sched_setaffinity(pid, {cpu})
+        yield
+    finally:
+        for pid in pids:
+            os.sched_setaffinity(pid, allowed)
 
 
 def windows_path(path):

@@ -39,13 +39,29 @@ OWN_FRAME static void nap(DWORD length)
     Sleep(length);
 }
 
-// Bursts that are shorter than a step of the clock, each followed by a longer sleep.
+// Processors differ fourfold. Whatever interrupts a trial makes it seem longer.
+static long rounds_in_a_millisecond(void)
+{
+    LARGE_INTEGER second, start, end;
+    QueryPerformanceFrequency(&second);
+    LONGLONG shortest = second.QuadPart;
+    for (int trial = 0; trial < 10; trial++) {
+        QueryPerformanceCounter(&start);
+        leaf(MILLISECOND);
+        QueryPerformanceCounter(&end);
+        shortest = min(shortest, end.QuadPart - start.QuadPart);
+    }
+    return (long)(MILLISECOND * second.QuadPart / 1000 / shortest);
+}
+
+// Bursts that are shorter than a step of the clock, each followed by a sleep, on the CPU given.
 static int bursts(char **arguments)
 {
-    (void)arguments;
-    for (int i = 0; i < 250; i++) {
-        short_burst(4 * MILLISECOND);
-        long_burst(8 * MILLISECOND);
+    SetThreadAffinityMask(GetCurrentThread(), (DWORD_PTR)1 << strtol(arguments[0], NULL, 10));
+    long millisecond = rounds_in_a_millisecond();
+    for (int i = 0; i < 200; i++) {
+        short_burst(5 * millisecond);
+        long_burst(10 * millisecond);
         nap(13);
     }
     return 0;

@@ -171,8 +171,8 @@ static void place_in_time(device *on, tine_gpu_call *call, const tine_gpu_done_r
 
 static bool is_plausible(const tine_gpu_done_record *done)
 {
-    return done->queued && done->ended - done->started < LONGEST_COMMAND &&
-           done->ended - done->queued < LONGEST_COMMAND;
+    return done->queued && done->ended >= TINE_MAX(done->queued, done->started) &&
+           done->ended - TINE_MIN(done->queued, done->started) < LONGEST_COMMAND;
 }
 
 static void end_command(gpu_listener *self, command *c, const tine_gpu_done_record *done)
