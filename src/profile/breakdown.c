@@ -9,7 +9,7 @@ enum {
 };
 
 tine_error *tine_breakdown_open(tine_stack_order *order, const tine_breakdown_plan *plan,
-                                tine_breakdown **out)
+                                const tine_breakdown *like, tine_breakdown **out)
 {
     TINE_AUTO(tine_breakdown) b = TINE_NEW(tine_breakdown);
     b->plan = *plan;
@@ -19,7 +19,7 @@ tine_error *tine_breakdown_open(tine_stack_order *order, const tine_breakdown_pl
     b->state->function_buds = tine_alloc(order->query->functions.count, sizeof(uint32_t));
     TINE_EXTEND(&b->branches, 1);
     TINE_EXTEND(&b->state->preceding, 1);
-    tine_error *err = tine_breakdown_start(b);
+    tine_error *err = tine_breakdown_start(b, like);
     if (!err)
         *out = TINE_TAKE(b);
     return err;

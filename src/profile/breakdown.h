@@ -46,9 +46,10 @@ typedef struct {
 } tine_breakdown;
 
 // Whenever *out is used, the query of `order` must select what it does now. The caller owns *out.
-// All of these fail only past a limit on size.
+// `like` is NULL or, to save time, a tree of the same selection whose plan differs only in its kind
+// and its function. All of these fail only past a limit on size.
 tine_error *tine_breakdown_open(tine_stack_order *order, const tine_breakdown_plan *plan,
-                                tine_breakdown **out);
+                                const tine_breakdown *like, tine_breakdown **out);
 // Accepts NULL.
 void tine_breakdown_free(tine_breakdown *breakdown);
 TINE_DEFINE_AUTO(tine_breakdown)

@@ -67,6 +67,23 @@ tine_error *tine_breakdown_seed(tine_breakdown *b, const tine_branch_list *branc
     return NULL;
 }
 
+#define COPY(to, from)                                             \
+    (TINE_RESERVE(to, (from)->count), (to)->count = (from)->count, \
+     memcpy((to)->items, (from)->items, (from)->count * sizeof *(from)->items))
+
+// Without keys, all of a tree's buckets are its root's.
+void tine_breakdown_copy_seed(tine_breakdown *b, const tine_breakdown *like)
+{
+    tine_breakdown_state *s = b->state;
+    if (!like->state->buckets.count)
+        return;
+    COPY(&s->buckets, &like->state->buckets);
+    COPY(&s->stacks, &like->state->stacks);
+    COPY(&s->preceding, &like->state->preceding);
+    TINE_PUSH(&s->strands, like->state->strands.items[0]);
+    b->branches.items->strand_count = 1;
+}
+
 // The first bucket from `first` to `end` whose stack is `stack` or later. It is mostly near.
 static uint32_t first_from(const tine_breakdown_state *s, uint32_t first, uint32_t end,
                            uint32_t stack)
@@ -75,14 +92,7 @@ static uint32_t first_from(const tine_breakdown_state *s, uint32_t first, uint32
     uint32_t reach = 1;
     for (; reach < end - first && stacks[first + reach - 1] < stack; reach *= 2)
         first += reach;
-    for (end = TINE_MIN(end, first + reach); first < end;) {
-        uint32_t middle = first + (end - first) / 2;
-        if (stacks[middle] < stack)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return (uint32_t)TINE_BISECT(at, first, TINE_MIN(end, first + reach), stacks[at] < stack);
 }
 
 // `first` is the first bucket that `stack` can have.

@@ -6,6 +6,22 @@ enum {
     EAGER_SUM_LIMIT = 1 << 24
 };
 
+// The commonest case, and the one with the most branches.
+static void assign_to_functions(tine_breakdown *b, const tine_branch_list *branches,
+                                tine_buckets *buckets, uint32_t *owners)
+{
+    const uint32_t *function_of = b->state->order->function_of_path;
+    TINE_AUTO_FREE uint32_t *owner_of =
+        tine_alloc(b->state->query->functions.count, sizeof *owner_of);
+    TINE_EACH (index, branches)
+        owner_of[function_of[b->branches.items[*index].point.path.index]] = *index;
+    size_t kept = 0;
+    TINE_EACH (bucket, buckets)
+        if ((owners[kept] = owner_of[function_of[bucket->point.path.index]]))
+            buckets->items[kept++] = *bucket;
+    buckets->count = kept;
+}
+
 uint32_t *tine_breakdown_assign(tine_breakdown *b, const tine_branch_list *branches,
                                 tine_buckets *buckets)
 {
@@ -15,6 +31,10 @@ uint32_t *tine_breakdown_assign(tine_breakdown *b, const tine_branch_list *branc
     uint32_t *owners = tine_alloc(buckets->count, sizeof *owners);
     if (!depth)
         return owners;
+    if (depth == 1 && tine_key_is_function(b->plan.grouping.keys[0])) {
+        assign_to_functions(b, branches, buckets, owners);
+        return owners;
+    }
     TINE_AUTO_MAP children = {0}; // That lead to the branches, by identity and parent.
     TINE_EACH (index, branches)
         for (uint32_t at = *index; at; at = all[at].parent)
@@ -115,13 +135,15 @@ tine_error *tine_breakdown_split_by_key(tine_breakdown *b, const tine_branch_lis
     return err;
 }
 
-tine_error *tine_breakdown_start(tine_breakdown *b)
+tine_error *tine_breakdown_start(tine_breakdown *b, const tine_breakdown *like)
 {
     tine_breakdown_state *s = b->state;
     tine_measures_lay_out(s->query, &b->plan.grouping, &b->measures, &s->index);
     if (!b->plan.lead.index)
         b->plan.lead = s->index.lead;
     tine_branch_list top = {&(uint32_t){0}, 1, 1};
+    if (like && !b->plan.grouping.count)
+        tine_breakdown_copy_seed(b, like);
     tine_error *err = b->plan.grouping.count ? tine_breakdown_split_by_key(b, &top)
                                              : tine_breakdown_seed(b, &top);
     tine_branch *root = b->branches.items;

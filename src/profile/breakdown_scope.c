@@ -9,6 +9,7 @@ typedef struct {
     size_t depth, keys;
     bool keeps_stacks, has_code;
     const uint32_t *stack_stand_ins; // May be NULL.
+    bool wants_all;
     tine_map wanted; // The identities of the branches and their ancestors, each with its level.
 
     // Sites that the keys cannot tell apart have one number; 0 until needed.
@@ -24,7 +25,7 @@ enum {
 static bool is_wanted(const level_scope *s, size_t level, const tine_point *point)
 {
     const tine_key *key = s->tree->plan.grouping.keys[level];
-    return level >= s->depth ||
+    return level >= s->depth || s->wants_all ||
            tine_map_get(&s->wanted, tine_key_identity(key, s->tree->state->query, point),
                         (uint32_t)level);
 }
@@ -87,6 +88,9 @@ static bool *find_members(const level_scope *s, enum tine_detail detail)
 static void list_wanted(level_scope *s, const tine_branch_list *branches)
 {
     const tine_branch *all = s->tree->branches.items;
+    s->wants_all = s->depth == 1 && branches->count == all->child_count;
+    if (s->wants_all)
+        return;
     TINE_EACH (index, branches)
         for (const tine_branch *at = &all[*index]; at->depth; at = &all[at->parent])
             tine_map_set(&s->wanted, tine_key_identity(at->key, s->tree->state->query, &at->point),

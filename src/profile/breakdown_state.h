@@ -71,7 +71,7 @@ tine_error *tine_breakdown_check(size_t count);
 
 // breakdown_keys.c
 // Gives the root its sums, and its children if there is a key.
-tine_error *tine_breakdown_start(tine_breakdown *b);
+tine_error *tine_breakdown_start(tine_breakdown *b, const tine_breakdown *like);
 tine_error *tine_breakdown_split_by_key(tine_breakdown *b, const tine_branch_list *parents);
 // Keeps the buckets that belong to one of `branches`, and returns which for each, for the caller to
 // free. Here and below, `branches` are the root or those of one key.
@@ -92,6 +92,8 @@ void tine_breakdown_fetch(tine_breakdown *b, const tine_branch_list *branches,
 // breakdown_frames.c
 // Gives each of `branches` one strand: the empty stack, with all of its buckets.
 tine_error *tine_breakdown_seed(tine_breakdown *b, const tine_branch_list *branches);
+// The same for the root, from that of another tree without keys.
+void tine_breakdown_copy_seed(tine_breakdown *b, const tine_breakdown *like);
 tine_error *tine_breakdown_split_by_frame(tine_breakdown *b, uint32_t parent);
 
 #endif

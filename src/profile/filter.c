@@ -31,6 +31,7 @@ typedef struct {
 struct tine_filters {
     TINE_VEC(filter) all;
     bool *fails[DOMAINS]; // By id; NULL where no filter applies.
+    bool *keeps_cell;     // NULL until needed.
 };
 
 // Something that a filter can keep or drop.
@@ -389,6 +390,19 @@ bool tine_filters_pass_path(tine_query *query, tine_path_id path)
            !fails(query->filters, SITES, query->paths.items[path.index].site.index);
 }
 
+const bool *tine_filters_kept_cells(tine_query *query)
+{
+    tine_filters *filters = query->filters;
+    if (!filters || !query->index)
+        return NULL;
+    if (filters->keeps_cell)
+        return filters->keeps_cell;
+    filters->keeps_cell = tine_alloc(query->index->cells.count, sizeof *filters->keeps_cell);
+    for (size_t i = 0; i < query->index->cells.count; i++)
+        filters->keeps_cell[i] = tine_filters_pass_path(query, query->index->cells.items[i].path);
+    return filters->keeps_cell;
+}
+
 void tine_filters_free(tine_filters *filters)
 {
     if (!filters)
@@ -400,5 +414,6 @@ void tine_filters_free(tine_filters *filters)
     TINE_RELEASE(&filters->all);
     for (enum domain domain = 0; domain < DOMAINS; domain++)
         free(filters->fails[domain]);
+    free(filters->keeps_cell);
     free(filters);
 }

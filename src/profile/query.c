@@ -117,7 +117,9 @@ size_t tine_query_function_count(const tine_query *query)
 bool tine_query_sample(tine_query *query, size_t index, tine_point *out)
 {
     const tine_samples *samples = &query->trace->samples;
-    if (!tine_query_passes_context(query, index))
+    const bool *keeps_cell = tine_filters_kept_cells(query);
+    if ((keeps_cell && !keeps_cell[query->index->cell_of[index]]) ||
+        !tine_query_passes_context(query, index))
         return false;
     tine_path_id path = tine_paths_of_stack(query, samples->stack[index],
                                             tine_stack_is_truncated(samples->quality[index]));

@@ -134,6 +134,8 @@ bool tine_filters_pass_place(const tine_filters *filters, tine_thread_id thread,
 bool tine_filters_pass_event(const tine_filters *filters, tine_event_id event);
 bool tine_filters_pass_object(const tine_filters *filters, tine_object_id object, bool is_idle);
 bool tine_filters_pass_path(tine_query *query, tine_path_id path);
+// Whether the path of each cell passes. NULL without filters, or without an index.
+const bool *tine_filters_kept_cells(tine_query *query);
 void tine_filters_free(tine_filters *filters);
 
 static inline bool tine_query_is_narrowed(const tine_query *query)

@@ -50,7 +50,7 @@ typedef struct {
     tine_query *query;
     const void *context;
     uint64_t *sums[TINE_PART_LIMIT];
-    bool *keeps_cell; // With filters and an index. Without the index, filters change the query.
+    const bool *keeps_cell; // With filters and an index. Without it, filters change the query.
 } pass;
 
 __attribute__((always_inline)) static inline bool is_selected(const pass *p, size_t sample)
@@ -68,12 +68,7 @@ __attribute__((always_inline)) static inline bool is_selected(const pass *p, siz
 static void run_pass(tine_query *query, void (*add)(void *pass, tine_part part),
                      const void *context, uint64_t *sums, size_t size)
 {
-    pass p = {query, context, .sums = {sums}};
-    if (query->filters && query->index) {
-        p.keeps_cell = tine_alloc(query->index->cells.count, sizeof *p.keeps_cell);
-        for (size_t i = 0; i < query->index->cells.count; i++)
-            p.keeps_cell[i] = tine_filters_pass_path(query, query->index->cells.items[i].path);
-    }
+    pass p = {query, context, {sums}, tine_filters_kept_cells(query)};
     const tine_samples *samples = &query->trace->samples;
     size_t parts = query->filters && !p.keeps_cell ? 1 : tine_counting_parts(samples, size);
     for (size_t part = 1; part < parts; part++)
@@ -84,7 +79,6 @@ static void run_pass(tine_query *query, void (*add)(void *pass, tine_part part),
             sums[i] += p.sums[part][i];
         free(p.sums[part]);
     }
-    free(p.keeps_cell);
 }
 
 static void add_samples(void *context, tine_part part)

@@ -180,13 +180,18 @@ static const char *title_of_names(const view *v, tine_arena *arena)
     return title;
 }
 
+static const tine_sum *whole_of(tine_breakdown *tree)
+{
+    return tine_breakdown_sums(tree, 0) + tree->measures.count;
+}
+
 // The columns are those of the report that the view is named for.
-static void make_grid(view *v, tine_grid *grid)
+static void make_grid(view *v, const tine_sum *whole, tine_grid *grid)
 {
     enum tine_breakdown_kind kind = v->tree->plan.kind;
     *grid = (tine_grid){.job = &v->job->report,
                         .measures = &v->tree->measures,
-                        .whole = tine_breakdown_sums(v->tree, 0) + v->tree->measures.count,
+                        .whole = whole,
                         .row = get_row,
                         .source = v};
     grid->sheet.depth = get_depth;
@@ -250,7 +255,9 @@ static tine_error *sort_rows_narrowly(const view *v, const tine_grid *wide, size
     view narrow = *v;
     narrow.tree = tine_breakdown_narrow(v->tree, measure->is_one_cpu ? &measure->cpu : NULL);
     TINE_AUTO_GRID grid = {0};
-    make_grid(&narrow, &grid);
+    // Any whole gives shares the same order, and that of one CPU would take a pass over the
+    // samples.
+    make_grid(&narrow, measure->is_one_cpu ? wide->whole : whole_of(narrow.tree), &grid);
     for (size_t i = grid.columns.count; measure->is_one_cpu && i-- > 0;) {
         const tine_grid_column *each = &grid.columns.items[i],
                                *wanted = &wide->columns.items[column];
@@ -389,7 +396,7 @@ static tine_error *put_page(view *v, tine_grid *grid, const tine_branch_list *ro
 static tine_error *write_rows(view *v, tine_kept_tree *kept)
 {
     TINE_AUTO_GRID grid = {0};
-    make_grid(v, &grid);
+    make_grid(v, whole_of(v->tree), &grid);
     tine_error *err;
     if ((err = read_exceptions(v, "open", OPENED)) || (err = read_exceptions(v, "close", CLOSED)) ||
         (err = update_rows(v, &grid, kept)))

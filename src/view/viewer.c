@@ -130,13 +130,23 @@ tine_error *tine_viewer_select(tine_viewer *viewer, const tine_selection *select
 static char *describe(tine_viewer *viewer, const tine_breakdown_plan *plan)
 {
     tine_buffer text = {0};
-    tine_buffer_printf(&text, "%d %d %d %d %" PRIu32 " %" PRIu32, plan->kind,
+    tine_buffer_printf(&text, "%d %" PRIu32 ";%d %d %d %" PRIu32, plan->kind, plan->function,
                        plan->grouping.splits_by_kind, plan->grouping.splits_by_band,
-                       plan->grouping.splits_by_cpu, plan->function, plan->lead.index);
+                       plan->grouping.splits_by_cpu, plan->lead.index);
     for (size_t i = 0; i < plan->grouping.count; i++)
         tine_buffer_printf(&text, " %s", plan->grouping.keys[i]->name);
     tine_buffer_printf(&text, "\n%s", tine_buffer_string(&viewer->selection));
     return tine_buffer_finish(&text);
+}
+
+// Questions differ only in their kind and function if they are the same from their first ';'.
+static const tine_breakdown *find_alike(const tine_viewer *viewer, const char *question)
+{
+    for (const kept_tree *kept = viewer->trees; kept < viewer->trees + TREES_KEPT; kept++)
+        if (kept->order == viewer->orders->order &&
+            strcmp(strchr(kept->question, ';'), strchr(question, ';')) == 0)
+            return kept->tree.breakdown;
+    return NULL;
 }
 
 tine_error *tine_viewer_tree(tine_viewer *viewer, const tine_breakdown_plan *plan,
@@ -151,7 +161,8 @@ tine_error *tine_viewer_tree(tine_viewer *viewer, const tine_breakdown_plan *pla
     if (at == TREES_KEPT) {
         kept_tree *oldest = &viewer->trees[--at];
         drop_tree(oldest);
-        tine_error *err = tine_breakdown_open(order, plan, &oldest->tree.breakdown);
+        tine_error *err =
+            tine_breakdown_open(order, plan, find_alike(viewer, question), &oldest->tree.breakdown);
         if (err)
             return err;
         oldest->order = order;
