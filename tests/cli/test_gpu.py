@@ -14,10 +14,10 @@ COLLECT = ("collect", "gpu-hotspots")
 
 
 @pytest.fixture(scope="module")
-def program_with_agent(stage):
+def program_with_agent(stage, sanitized_program):
     (stage / "gpu" / "agents").mkdir(parents=True)
     shutil.copy(ROOT / "build/sanitize/agents/libtine_opencl.so", stage / "gpu" / "agents")
-    return shutil.copy(ROOT / "build/sanitize/tine", stage / "gpu")
+    return shutil.copy(sanitized_program, stage / "gpu")
 
 
 @pytest.fixture
