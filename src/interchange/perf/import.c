@@ -155,7 +155,9 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
     if (!in->origin)
         in->origin = record->time;
     in->job->totals.elapsed = TINE_MAX(in->job->totals.elapsed, time_of(in, record));
-    if (in->header.events.items[record->event].attr.sample_type & PERF_SAMPLE_ADDR)
+    // In a pipe, a record can come before any event.
+    if (in->header.events.count &&
+        in->header.events.items[record->event].attr.sample_type & PERF_SAMPLE_ADDR)
         tine_tasks_follow_data(in->tasks);
     in->has_hardware_trace |= record->type == TINE_PERF_AUXTRACE;
     if (record->type == PERF_RECORD_SAMPLE)
