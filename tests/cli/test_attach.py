@@ -198,7 +198,7 @@ def test_a_process_that_joins_a_cgroup_gets_the_named_events(fast_tine, containe
         collector.terminate()
         collector.communicate()
     faults = {row["Process"]: int(row["Hardware Event Count:page-faults"])
-              for row in fast_tine.rows("hw-events", "-group-by", "process")}
+              for row in fast_tine.rows("hw-events", "-r", "R", "-group-by", "process")}
     assert faults["python3"] >= 32  # Even with huge pages.
 
 
