@@ -44,6 +44,12 @@ int main(int argc, char **argv)
           &(struct uffdio_register){{unused_page, PAGE}, .mode = UFFDIO_REGISTER_MODE_MISSING});
     puts(poll(&(struct pollfd){faults, POLLIN, 0}, 1, 10000) ? "held" : "never held");
     fflush(stdout);
+    // The profiler's read goes on when the last descriptor closes: after the thread has ended.
+    if (fork() == 0) {
+        usleep(200000);
+        _exit(0);
+    }
+    close(faults);
     if (argc > 1 && strcmp(argv[1], "exec") == 0)
         execlp("true", "true", NULL);
     _exit(0);
