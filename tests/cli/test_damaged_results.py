@@ -39,7 +39,7 @@ def test_damage_never_changes_a_figure_silently(tine, stored):
     shutil.copytree(stored, copy)
     whole = tine.run("report", "summary", "-format", "json")
     chance = random.Random(1)
-    for file in sorted(path for path in stored.iterdir() if path.is_file()):
+    for file in sorted(path for path in stored.rglob("*") if path.is_file()):
         for number in range(ROUNDS):
             shutil.rmtree(copy)
             shutil.copytree(stored, copy)

@@ -8,11 +8,15 @@ import pytest
 from harness import ROOT
 
 RESULTS = sorted(path for path in (ROOT / "tests" / "results").iterdir() if path.is_dir())
+BUNDLES = sorted((ROOT / "tests" / "results").glob("*.tb5"))
 
 
-@pytest.mark.parametrize("stored", RESULTS, ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", [*RESULTS, *BUNDLES], ids=lambda path: path.name)
 def test_a_stored_result_reports_what_it_did_when_it_was_made(tine, stored):
-    shutil.copytree(stored, tine.folder / "r000hs")
+    if stored.is_dir():
+        shutil.copytree(stored, tine.folder / "r000hs")
+    else:
+        tine.run("import", stored)
     assert tine.run("export", "folded").stdout == stored.with_suffix(".folded").read_text()
     expected = json.loads(stored.with_suffix(".json").read_text())
     summary = tine.json("summary")
