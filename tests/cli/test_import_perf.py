@@ -307,3 +307,11 @@ def test_damage_is_located_and_what_came_before_is_kept(tine, folder, program, d
     said = tine.run("import", "perf.data", status=1).stderr
     assert f"damaged at offset {offset}: " in said and f"kept {samples} samples" in said
     assert any(stack[0] == "_start" and stack[-1] == "spin" for stack in tine.stacks())
+
+
+def test_a_time_that_no_trace_can_hold_is_damage(tine, folder):
+    whole = small_perf_data("pipe")
+    thread_exit = struct.pack("<IHH16xQ8xQ", 4, 0, 48, 1 << 63, 1 << 63)
+    (folder / "perf.data").write_bytes(whole + thread_exit)
+    assert f"damaged at offset {len(whole)}: " in tine.run("import", "perf.data", status=1).stderr
+    assert "damaged" not in tine.json("summary")["data_quality"]["state"]

@@ -4,6 +4,7 @@
 #include "interchange/perf/files.h"
 #include "interchange/perf/sample.h"
 
+#define LONGEST_RUN (UINT64_C(1) << 61) // 73 years; a trace holds no time of twice that.
 enum {
     FORGET_PERIOD = 1 << 18 // In records.
 };
@@ -154,6 +155,8 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
         tine_tasks_forget(in->tasks, in->tick - FORGET_PERIOD);
     if (!in->origin)
         in->origin = record->time;
+    if (time_of(in, record) > LONGEST_RUN)
+        return false;
     in->job->totals.elapsed = TINE_MAX(in->job->totals.elapsed, time_of(in, record));
     // In a pipe, a record can come before any event.
     if (in->header.events.count &&
