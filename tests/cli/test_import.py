@@ -15,6 +15,11 @@ FOLDED = "main;a b;c 300\nmain;a b 200\nmain;a b;c 1\n"
 STACKS = {("main", "a b", "c"): 301, ("main", "a b"): 200}
 
 
+def gzipped(data):
+    """Without the date, which would give a test another id in each process that runs tests."""
+    return gzip.compress(data, mtime=0)
+
+
 def import_bytes(tine, contents, *options, status=0):
     (tine.folder / "input").write_bytes(contents)
     return tine.run("import", "input", *options, status=status).stderr
@@ -28,7 +33,7 @@ def import_bytes(tine, contents, *options, status=0):
         FOLDED.replace("\n", "\r").encode(),
         ("# by hand\n\n" + FOLDED.replace("\n", " \n\n  ").replace(" 3", "\t3").rstrip()).encode(),
         FOLDED.replace("300", "299.5").replace(" 1\n", " 1.5\n").encode(),
-        gzip.compress(FOLDED[:15].encode()) + gzip.compress(FOLDED[15:].encode()),
+        gzipped(FOLDED[:15].encode()) + gzipped(FOLDED[15:].encode()),
     ],
 )
 def test_folded_as_people_save_it(tine, contents):
@@ -66,7 +71,7 @@ def test_damaged_folded_keeps_the_lines_before(tine, line):
         (b"main 0\n", "no samples"),
         (b"PERFILE2\x68\0\0", "damaged at offset 8"),
         (b"2ELIFREP", "big-endian"),
-        (gzip.compress(b"main 1")[:11], "damaged at offset 11"),
+        (gzipped(b"main 1")[:11], "damaged at offset 11"),
         (small_pprof(last_value=-30), "tine compare"),
     ],
 )
