@@ -10,7 +10,7 @@ add_custom_command(
   OUTPUT ${bundle}
   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${TINE_NODE_MODULES}
           ${TINE_ESBUILD} app=src/main.tsx --outdir=${CMAKE_CURRENT_BINARY_DIR} --bundle --minify
-          --target=es2020 --jsx=automatic --preserve-symlinks --log-level=warning
+          --target=es2020 --jsx=automatic --log-level=warning
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   DEPENDS ${sources} tsconfig.json
   COMMENT "Bundling the browser app"
