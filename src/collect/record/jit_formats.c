@@ -98,8 +98,8 @@ bool tine_jit_parse_dump_record(tine_bytes bytes, tine_dump_record *out)
     return !c.failed && out->start + out->size >= out->start;
 }
 
-// V8 11 frees the name of a file before it writes it, so that its first bytes are anything, NULs
-// included. Such a name ends where the next entry, with an address in the same code, begins.
+// V8 10 and 11 free the name of a file before they write it, so that its first bytes are anything,
+// NULs included. Such a name ends where the next entry, with an address in the same code, begins.
 enum {
     SPOILED_BYTES = 16
 };
@@ -124,14 +124,17 @@ static bool is_same_file(const tine_dump_header *header, tine_bytes a, tine_byte
     return a.size == b.size && memcmp(a.data + skipped, b.data + skipped, a.size - skipped) == 0;
 }
 
-// V8 calls a function "JS:*name FILE:LINE:COLUMN", which has the name unspoiled.
+// V8 calls a function "JS:*name FILE:LINE:COLUMN", which has the name unspoiled. Before version 11
+// there is no column.
 static tine_bytes mend_file_name(tine_bytes file, const char *function)
 {
     size_t end = strlen(function);
     for (int numbers = 0; numbers < 2; numbers++) {
-        while (end && isdigit((unsigned char)function[end - 1]))
-            end--;
-        end -= end > 0;
+        size_t digits = end;
+        while (digits && isdigit((unsigned char)function[digits - 1]))
+            digits--;
+        if (digits && digits < end && function[digits - 1] == ':')
+            end = digits - 1;
     }
     if (end <= file.size || function[end] != ':')
         return (tine_bytes){file.data, 0};
