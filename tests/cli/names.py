@@ -96,12 +96,13 @@ def chains(tine, result):
         " FROM frames JOIN functions ON functions.id = function"
         " JOIN modules ON modules.id = module ORDER BY frames.id"
     ).fetchall()
-    # The kernel interrupts an instruction, where a function calls from the end of one.
+    # The kernel or a signal interrupts an instruction, where a function calls from the end of one.
     calling = connection.execute(
         "SELECT DISTINCT callers.frame FROM stacks JOIN stacks AS callers"
         " ON callers.id = stacks.caller JOIN frames ON frames.id = stacks.frame"
         " JOIN functions ON functions.id = function JOIN modules ON modules.id = module"
         " WHERE kind = 'function' AND path != 'vmlinux'"
+        " AND functions.name NOT IN ('__restore_rt', 'runtime.sigreturn')"
     ).fetchall()
     connection.close()
     calling, groups = {row[0] for row in calling}, []

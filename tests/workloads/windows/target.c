@@ -57,7 +57,7 @@ static long rounds_in_a_millisecond(void)
 // Bursts that are shorter than a step of the clock, each followed by a sleep, on the CPU given.
 static int bursts(char **arguments)
 {
-    SetThreadAffinityMask(GetCurrentThread(), (DWORD_PTR)1 << strtol(arguments[0], NULL, 10));
+    SetProcessAffinityMask(GetCurrentProcess(), (DWORD_PTR)1 << strtol(arguments[0], NULL, 10));
     long millisecond = rounds_in_a_millisecond();
     for (int i = 0; i < 200; i++) {
         short_burst(5 * millisecond);
