@@ -177,7 +177,7 @@ static size_t count_drains(const perf_sampler *perf)
 {
     const tine_job *job = perf->job;
     size_t rate = job->sampled_cpus.count * TINE_SECOND / perf->events.sampler.sample_period;
-    size_t needed = TINE_MIN(rate / SAMPLES_A_SECOND_FOR_A_DRAIN, job->cpus.count / 4) + 1;
+    size_t needed = TINE_MIN(rate / SAMPLES_A_SECOND_FOR_A_DRAIN, job->cpus.count / 2) + 1;
     return TINE_MIN(job->plan->drain_threads ? job->plan->drain_threads : needed, job->cpus.count);
 }
 
