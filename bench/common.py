@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[1]
 TINE = ROOT / "build" / "release" / "tine"
 Command = Sequence[Union[str, Path, int, float]]
 ORDINARY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+# A wrapper that prints when its command began and ended.
+STAMPED = ["sh", "-c", 'date +%s.%N; "$@" >/dev/null; exec date +%s.%N', "sh"]
 
 # The peers, at tine's rate. Each needs an output file and a program.
 PERF_TIMER = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "1030"]

@@ -276,8 +276,11 @@ static void place_unsampled(tine_query *query, tine_progress *progress)
             if (domain_of(f->key) == OBJECTS || f->key->level != TINE_KEY_CONTEXT)
                 continue;
             is_in_doubt |= f->key->details && strcmp(f->value, "[unsampled]") != 0;
-            *(f->key->details ? &passes_place : &passes) &=
-                !fails_key(query, f->key, &point, &scratch);
+            bool is_kept = !fails_key(query, f->key, &point, &scratch);
+            if (f->key->details)
+                passes_place &= is_kept;
+            else
+                passes &= is_kept;
         }
     }
     query->keeps_unsampled = passes && passes_place;

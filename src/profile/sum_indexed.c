@@ -54,9 +54,10 @@ static void classify_cells(counter *c, bool by_band)
     // The classes of one path are chained.
     TINE_AUTO_FREE uint32_t *last = tine_alloc(query->paths.count, sizeof *last);
     TINE_AUTO_FREE uint32_t *earlier = tine_alloc(index->cells.count + 1, sizeof *earlier);
+    const bool *keeps_cell = tine_filters_kept_cells(query);
     for (size_t i = 0; i < index->cells.count; i++) {
         tine_cell cell = index->cells.items[i];
-        if (!tine_filters_pass_path(query, cell.path) ||
+        if ((keeps_cell && !keeps_cell[i]) ||
             (query->scope && !(cell.path = query->scope->stand_in(query->scope, cell.path)).index))
             continue;
         tine_point point = {.path = cell.path,

@@ -38,6 +38,11 @@ static bool weighs_any_metric(const view *v)
     return v->any_share && v->job->report.result->events.count > 1;
 }
 
+static const tine_sum *whole_of(tine_breakdown *tree)
+{
+    return tine_breakdown_sums(tree, 0) + tree->measures.count;
+}
+
 static bool is_heavy(const view *v, const tine_branch *branch)
 {
     if ((double)branch->weight >= v->threshold)
@@ -45,7 +50,7 @@ static bool is_heavy(const view *v, const tine_branch *branch)
     size_t width = v->tree->measures.count, events = v->job->report.result->events.count;
     if (!weighs_any_metric(v))
         return false;
-    const tine_sum *whole = tine_breakdown_sums(v->tree, 0) + width;
+    const tine_sum *whole = whole_of(v->tree);
     const tine_sum *own =
         tine_breakdown_sums(v->tree, (uint32_t)(branch - v->tree->branches.items)) + width;
     for (size_t i = 0; i < events; i++)
@@ -178,11 +183,6 @@ static const char *title_of_names(const view *v, tine_arena *arena)
     for (size_t i = 1; i < plan->grouping.count; i++)
         title = tine_arena_format(arena, "%s / %s", title, plan->grouping.keys[i]->title);
     return title;
-}
-
-static const tine_sum *whole_of(tine_breakdown *tree)
-{
-    return tine_breakdown_sums(tree, 0) + tree->measures.count;
 }
 
 // The columns are those of the report that the view is named for.
