@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -63,22 +64,24 @@ static void waits(void)
     printf("failures %d\n", failures);
 }
 
+// The child counts its own progress. Its CPU clock would not do: the parent hears of a stop before
+// the kernel has charged the child for its last slice.
 static void job_control(void)
 {
+    volatile long *progress =
+        mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
     if (child == 0)
         for (;;)
-            spin(1000000);
+            ++*progress;
     int stops = 0, continues = 0, ran_while_stopped = 0, status;
-    clockid_t clock;
-    clock_getcpuclockid(child, &clock);
     for (int i = 0; i < 40; i++) {
         usleep(7000);
         kill(child, SIGSTOP);
         stops += waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status);
-        double before = seconds_on(clock);
+        long before = *progress;
         usleep(7000);
-        ran_while_stopped += seconds_on(clock) - before > 0.002;
+        ran_while_stopped += *progress != before;
         kill(child, SIGCONT);
         continues += waitpid(child, &status, WCONTINUED) == child && WIFCONTINUED(status);
     }
