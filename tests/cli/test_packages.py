@@ -25,11 +25,14 @@ def packages(stage):
 
 
 def from_deb(packages, folder):
-    run("dpkg-deb", "--extract", packages["deb"], folder / "root")
-    depends = run("dpkg-deb", "--field", packages["deb"], "Depends")
-    assert "libdw1" in depends
-    (folder / "control").write_text(f"Source: tine\nBuild-Depends: {depends}")
-    run("dpkg-checkbuilddeps", "-I", folder / "control")
+    """Into a root of its own, where dpkg takes this machine's packages to be installed."""
+    assert "libdw1" in run("dpkg-deb", "--field", packages["deb"], "Depends")
+    database = folder / "root" / "var/lib/dpkg"
+    (database / "info").mkdir(parents=True)
+    shutil.copy("/var/lib/dpkg/status", database)
+    shutil.copy("/var/lib/dpkg/info/format", database / "info")
+    run("dpkg", f"--root={folder / 'root'}", "--force-not-root,bad-path", "--log=/dev/null",
+        "--install", packages["deb"])
     return folder / "root" / "usr"
 
 
