@@ -1,6 +1,8 @@
 """Times and shares against workloads that measure themselves."""
 
+import json
 import os
+import re
 
 import pytest
 
@@ -62,6 +64,15 @@ def test_ptrace_is_not_aliased_by_its_own_interval(fast_tine, build):
         fast_tine, "-knob", "sampling-interval=1", "--", build("periodic.c"), 4, 0.001)
     share = percent(fast_tine.stacks(), lambda stack: "early" in stack)
     assert share == pytest.approx(truth(run.stdout)["early"], abs=3)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_ptrace_warns_when_threads_queue_for_a_cpu(fast_tine, build, copies):
+    cpu = min(os.sched_getaffinity(0))
+    script = f"for i in $(seq {copies}); do {build('shares.c')} 0.3 & done; wait"
+    Collector("ptrace").collect(fast_tine, "--", "taskset", "-c", cpu, "sh", "-c", script)
+    waited = re.findall(r"waited for a CPU for (\d+)%", json.dumps(fast_tine.json("summary")))
+    assert list(map(int, waited)) == ([pytest.approx(67, abs=8)] if copies > 1 else [])
 
 
 @pytest.mark.parametrize("interval", [0.25, 10])

@@ -19,6 +19,7 @@
 // comes this early in the life of a process.
 #define YOUTH (2 * TINE_MILLISECOND)
 #define TIME_SPARED (100 * TINE_MILLISECOND)
+#define SLIGHT_QUEUEING (250 * TINE_MILLISECOND)
 // Threads that ran lately are looked at on every turn. The others share some looks: more, the
 // larger their part of the work is.
 enum {
@@ -46,6 +47,7 @@ typedef struct {
     uint64_t turn, survey_at;
     size_t next_idle, awaited;
     double recent_work, recent_idle_work; // CPU time that was found, fading.
+    tine_stretch sampled;                 // The sum of all that samples answer for.
     bool is_privileged;
     bool has_noted_refusal, has_noted_short_call;
 } ptrace_sampler;
@@ -116,6 +118,8 @@ static uint64_t weigh(ptrace_sampler *s, tine_watched *thread, tine_thread_books
     if (!is_working && !tine_stretch_has_gap(stretch))
         return 0;
     conclude_look(s, thread, books, time_now(s), true);
+    s->sampled.running += stretch.running;
+    s->sampled.ready += stretch.ready;
     return is_working ? tine_weights_charge(&s->roster.weights, thread->pid, stretch) : 0;
 }
 
@@ -438,6 +442,21 @@ static void tend(tine_sampler *sampler, tine_id_list *following)
     pthread_mutex_unlock(&s->lock);
 }
 
+// A thread that waits for a CPU stands where it lost the last one, which is not a fair place.
+static void note_crowding(const ptrace_sampler *s)
+{
+    uint64_t ready = s->sampled.ready, running = s->sampled.running;
+    if (ready < SLIGHT_QUEUEING || ready < running / 2)
+        return;
+    TINE_AUTO_FREE char *text = tine_format(
+        "The sampled threads waited for a CPU for %.0f%% of the time that they could have run. "
+        "ptrace then finds them where they were preempted, so shares can be far off",
+        100.0 * (double)ready / (double)(ready + running));
+    tine_writer_note(s->job->writer,
+                     &(tine_note){text, "use fewer threads or a quieter machine, or the perf "
+                                        "collector; tine self-check says how to allow it"});
+}
+
 static void close_sampler(tine_sampler *sampler)
 {
     ptrace_sampler *s = (ptrace_sampler *)sampler;
@@ -447,6 +466,7 @@ static void close_sampler(tine_sampler *sampler)
         pthread_join(s->thread, NULL);
         pthread_sigmask(SIG_UNBLOCK, &s->job_control, NULL);
     }
+    note_crowding(s);
     tine_states_finish(s->states);
     tine_snapshots_release(&s->snapshots);
     tine_roster_release(&s->roster);
