@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from foreign_files import small_perf_data
+from foreign_files import padded, record as perf_record, small_perf_data
 from harness import ROOT, WORKLOADS, identity, need
 
 FIXTURES = ROOT.parent / "shared" / "fixtures" / "perf"
@@ -315,3 +315,49 @@ def test_a_time_that_no_trace_can_hold_is_damage(tine, folder):
     (folder / "perf.data").write_bytes(whole + thread_exit)
     assert f"damaged at offset {len(whole)}: " in tine.run("import", "perf.data", status=1).stderr
     assert "damaged" not in tine.json("summary")["data_quality"]["state"]
+
+
+def import_with(tine, *records):
+    """The small recording, in which process 7 has ended by time 9700, and then these."""
+    (tine.folder / "perf.data").write_bytes(small_perf_data("pipe") + b"".join(records))
+    tine.run("import", "perf.data")
+    return tine.json("summary")
+
+
+def sample_record(time, *chain, mode=2):
+    """Of process 20, with no registers and no stack."""
+    body = struct.pack(f"<QIIQQQ{len(chain)}Q", chain[1], 20, 20, time, 1000, len(chain), *chain)
+    return perf_record(9, body + bytes(16), mode)
+
+
+USER, KERNEL, DEFERRED = 2**64 - 512, 2**64 - 128, 2**64 - 640
+TRAILER = struct.pack("<IIQ", 20, 20, 9800)
+
+
+def test_the_sums_of_off_cpu_time_stand_at_the_end(tine):
+    plain = import_with(tine)
+    summed = import_with(tine, sample_record(2**64 - 2**32 + 1, USER, 0x1100))
+    assert summed["elapsed_time"] == plain["elapsed_time"]
+    assert summed["data_quality"]["samples"] == plain["data_quality"]["samples"] + 1
+
+
+@pytest.mark.parametrize("misc, lost", [(0, 105), (1 << 15, 5)])
+def test_samples_that_a_filter_dropped_are_not_lost(tine, misc, lost):
+    summary = import_with(tine, perf_record(13, struct.pack("<Q", 100) + TRAILER, misc))
+    assert summary["data_quality"]["lost_samples"] == lost
+
+
+def test_a_stack_whose_user_part_was_deferred_is_not_called_whole(tine):
+    chain = KERNEL, 0xFFFFFFFF81000010, DEFERRED, 1
+    assert "deferred user stacks" in str(import_with(tine, sample_record(9900, *chain, mode=1)))
+    assert {stack[0] for stack in tine.stacks()} == {"[truncated]"}
+
+
+def test_another_listeners_flag_does_not_make_a_device_a_build_id(tine, program):
+    listing = subprocess.check_output(["nm", program], text=True)
+    address = int(re.search(r"(\w+) \w spin\n", listing)[1], 16)
+    body = struct.pack("<IIQQQIIQQII", 20, 20, 1 << 32, 1 << 20, 0, 8, 1, program.stat().st_ino, 7,
+                       5, 0)
+    import_with(tine, perf_record(10, body + padded(bytes(program)) + TRAILER, 2 | 1 << 14),
+                sample_record(9900, USER, (1 << 32) + address))
+    assert "spin" in {stack[-1] for stack in tine.stacks()}

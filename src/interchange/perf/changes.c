@@ -12,7 +12,8 @@ enum {
 };
 
 enum {
-    BUILD_ID_ROOM = 20
+    BUILD_ID_ROOM = 20,
+    MD5_SIZE = 16
 };
 
 typedef struct {
@@ -32,10 +33,22 @@ const tine_task_thread *tine_perf_find_thread(tine_tasks *tasks, uint32_t pid, u
     return tine_tasks_add(tasks, time, pid, tid, pid ? NULL : "swapper");
 }
 
+// Some kernels leave the flag on from another listener's record, over a device and an inode. No
+// disk in use has a major number that is the size of a usual id.
+static bool has_build_id(const change *c)
+{
+    tine_cursor ahead = c->body;
+    uint32_t size = tine_cursor_le32(&ahead);
+    bool is_asked_for = c->kernel->header->events.count &&
+                        c->kernel->header->events.items[c->record->event].attr.build_id;
+    return c->record->misc & MISC_HAS_BUILD_ID &&
+           (is_asked_for || !c->record->time || size == BUILD_ID_ROOM || size == MD5_SIZE);
+}
+
 // Returns whether the mapping holds code.
 static bool read_identity(change *c, tine_mapping *mapping)
 {
-    if (c->record->misc & MISC_HAS_BUILD_ID) {
+    if (has_build_id(c)) {
         size_t size = tine_cursor_le32(&c->body) & 0xff;
         mapping->build_id.data = tine_cursor_take(&c->body, BUILD_ID_ROOM);
         mapping->build_id.size = TINE_MIN(size, (size_t)BUILD_ID_ROOM);

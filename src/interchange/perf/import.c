@@ -5,8 +5,10 @@
 #include "interchange/perf/sample.h"
 
 #define LONGEST_RUN (UINT64_C(1) << 61) // 73 years; a trace holds no time of twice that.
+#define SUMS_TIME (UINT64_MAX << 32)    // From here on are the sums of perf record --off-cpu.
 enum {
-    FORGET_PERIOD = 1 << 18 // In records.
+    FORGET_PERIOD = 1 << 18,  // In records.
+    LOST_TO_FILTER = 1 << 15, // The user's own filter dropped them.
 };
 
 typedef struct {
@@ -80,6 +82,8 @@ static event_state *event_at(importer *in, size_t index)
 
 static uint64_t time_of(const importer *in, const tine_perf_record *record)
 {
+    if (record->time >= SUMS_TIME)
+        return in->job->totals.elapsed;
     return record->time > in->origin ? record->time - in->origin : 0;
 }
 
@@ -134,6 +138,8 @@ static bool take_sample(importer *in, const tine_perf_record *record)
 
 static bool take_loss(importer *in, const tine_perf_record *record)
 {
+    if (record->type == PERF_RECORD_LOST_SAMPLES && record->misc & LOST_TO_FILTER)
+        return true;
     tine_cursor c = tine_cursor_over(record->body);
     if (record->type == PERF_RECORD_LOST)
         tine_cursor_le64(&c);
@@ -153,7 +159,7 @@ static bool take(tine_perf_sink *sink, const tine_perf_record *record)
     importer *in = (importer *)sink;
     if (++in->tick % FORGET_PERIOD == 0)
         tine_tasks_forget(in->tasks, in->tick - FORGET_PERIOD);
-    if (!in->origin)
+    if (!in->origin && record->time < SUMS_TIME)
         in->origin = record->time;
     if (time_of(in, record) > LONGEST_RUN)
         return false;
@@ -216,6 +222,11 @@ static void describe(importer *in)
                                   "here or were rebuilt, such as %s.",
                                   in->stacks.missing_file),
                 "Import it again where it was recorded, or with -search-dir and copies of them."});
+    if (in->stacks.has_deferred_stacks)
+        tine_writer_note(
+            in->job->writer,
+            &(tine_note){"The recording has deferred user stacks, which were left out.",
+                         "Record without 'defer' in --call-graph."});
     if (in->has_hardware_trace)
         tine_writer_note(in->job->writer,
                          &(tine_note){"The recording has a hardware trace, which was left out.",

@@ -10,6 +10,7 @@ enum {
     WEIGHT_IN_PARTS = 1 << 24,
     BRANCH_HW_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
+    CONTEXT_USER_DEFERRED = -640,
 };
 
 enum {
@@ -53,6 +54,7 @@ static void read_chain(tine_perf_sample *sample, tine_cursor *c)
         sample->mode == PERF_RECORD_MISC_KERNEL ? &sample->kernel : &sample->user;
     for (size_t left = read_count(c, sizeof(uint64_t)); left; left--) {
         uint64_t entry = tine_cursor_le64(c);
+        sample->is_chain_deferred |= entry == (uint64_t)CONTEXT_USER_DEFERRED;
         if (entry >= (uint64_t)PERF_CONTEXT_MAX)
             part = entry == (uint64_t)PERF_CONTEXT_KERNEL ? &sample->kernel
                    : entry == (uint64_t)PERF_CONTEXT_USER ? &sample->user
@@ -81,7 +83,7 @@ bool tine_perf_sample_read(tine_perf_sample *sample, const tine_perf_record *rec
     sample->attr = attr;
     sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     sample->readings.count = sample->kernel.count = sample->user.count = 0;
-    sample->is_chain_full = false;
+    sample->is_chain_full = sample->is_chain_deferred = false;
     sample->capture = (tine_capture){0};
 
     read_if(&c, has & PERF_SAMPLE_IDENTIFIER);
@@ -195,6 +197,9 @@ static enum tine_stack_quality add_user_frames(tine_perf_stacks *stacks,
     const struct perf_event_attr *attr = sample->attr;
     if (sample->capture.isa && sample->capture.stack.bytes.size)
         return add_unwound_frames(stacks, sample, thread, time);
+    stacks->has_deferred_stacks |= sample->is_chain_deferred;
+    if (sample->is_chain_deferred)
+        return TINE_STACK_UNAVAILABLE;
     if (sample->user.count)
         return add_walked_frames(stacks, sample);
     if (!(attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))

@@ -22,7 +22,7 @@ typedef struct {
     uint16_t cpu;
     TINE_VEC(tine_perf_reading) readings;
     tine_addresses kernel, user; // The chain that the kernel walked, leaf first.
-    bool is_chain_full;
+    bool is_chain_full, is_chain_deferred;
     tine_capture capture;
     tine_access access;
 } tine_perf_sample;
@@ -39,6 +39,7 @@ typedef struct {
     TINE_VEC(tine_frame_id) frames;
     const char *missing_file; // One that unwinding needed; NULL if there was none.
     bool has_walked_stacks;   // Some user stack came from frame pointers.
+    bool has_deferred_stacks; // Some was put off to a record of its own.
 } tine_perf_stacks;
 
 // Sets the stack and the quality of `out`. `time` is that of the tasks.
