@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from profiles import Collector, percent, seconds, truth
+from profiles import Collector, need_root, percent, seconds, truth
 
 
 def check_shares(stacks, expected, tolerance):
@@ -138,3 +138,18 @@ def test_an_older_orphan_of_the_same_job_is_left_out(fast_tine, build, collector
     collector.collect(fast_tine, "--", "sleep", 0.4, wrapper=("sh", "-c", script, "sh"),
                       start_new_session=True)
     assert seconds(fast_tine.stacks()) < 0.05
+
+
+@pytest.mark.parametrize("siblings, cores", [(("0-1", "0-1"), 1), (("0", "1"), 2)])
+def test_cpus_of_one_core_id_are_one_core_only_if_they_are_siblings(tine, build, siblings, cores):
+    need_root()
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("this needs CPUs 0 and 1")
+    script = "".join(
+        f"t=/sys/devices/system/cpu/cpu{cpu}/topology; mount -t tmpfs none $t; echo 0 >$t/core_id;"
+        f"echo 0 >$t/physical_package_id; echo {listed} >$t/thread_siblings_list;"
+        for cpu, listed in enumerate(siblings))
+    tine.collect("--", "sh", "-c", "for c in 0 1; do taskset -c $c $0 0.1; done", build("shares.c"),
+                 wrapper=("unshare", "-m", "sh", "-ec", script + 'exec "$@"', "sh"))
+    rows = tine.rows("hotspots", "-group-by", "core", "-filter", "module=shares")
+    assert len([row for row in rows if row["Physical Core"].startswith("core_")]) == cores

@@ -1,5 +1,6 @@
 #include "collect/linux/machine.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "collect/linux/proc.h"
 
@@ -21,10 +22,25 @@ static long read_topology(uint32_t cpu, const char *name)
     return tine_proc_number(path, -1);
 }
 
+// On Arm, each cluster of a package may count its cores from 0.
+static bool are_core_ids_distinct(const tine_cpu_list *cpus)
+{
+    TINE_AUTO_MAP first_siblings = {0};
+    TINE_EACH (cpu, cpus) {
+        uint32_t sibling = (uint32_t)read_topology(*cpu, "thread_siblings_list") + 2;
+        if (tine_map_intern(&first_siblings, (uint64_t)read_topology(*cpu, "core_id"),
+                            (uint32_t)read_topology(*cpu, "physical_package_id"),
+                            sibling) != sibling)
+            return false;
+    }
+    return true;
+}
+
 void tine_machine_record_cpus(const tine_cpu_list *cpus, tine_writer *writer)
 {
+    const char *naming = are_core_ids_distinct(cpus) ? "core_id" : "thread_siblings_list";
     TINE_EACH (cpu, cpus) {
-        long core = read_topology(*cpu, "core_id"),
+        long core = read_topology(*cpu, naming),
              package = read_topology(*cpu, "physical_package_id");
         tine_writer_cpu(writer, &(tine_cpu){*cpu, core < 0 ? *cpu : (uint32_t)core,
                                             package < 0 ? 0 : (uint32_t)package});

@@ -15,7 +15,8 @@ typedef struct {
 
     uint32_t awaited_pid; // A launched target counts from its exec.
     bool has_lost_some;
-    tine_task_events lives; // For whoever reads the switches, if they are recorded.
+    _Atomic bool has_noted_throttle; // Needs no lock.
+    tine_task_events lives;          // For whoever reads the switches, if they are recorded.
     tine_buffer records, spare;
     TINE_VEC(struct tine_change) order;
 } tine_changes;

@@ -182,6 +182,20 @@ static void record_loss(tine_drain *drain, uint64_t when, uint64_t count)
                          &(tine_loss){tine_job_time(drain->job, when), count, drain->event});
 }
 
+// How many samples that costs is known only for the timer, which has a steady rate.
+static bool is_throttle_of_named_event(tine_drain *drain, uint64_t identifier)
+{
+    pthread_rwlock_rdlock(&drain->changes->lock);
+    bool is_named = tine_perf_counters_source(drain->changes->events->counters, identifier);
+    pthread_rwlock_unlock(&drain->changes->lock);
+    if (is_named && !atomic_exchange(&drain->changes->has_noted_throttle, true))
+        tine_writer_note(drain->job->writer,
+                         &(tine_note){"The kernel throttled an event that took samples too often, "
+                                      "so its samples add up to less than its count",
+                                      "give it a longer period with :sa="});
+    return is_named;
+}
+
 static void take_record(tine_drain *drain, lane *from, tine_ring_record *record)
 {
     if (record->header.type == PERF_RECORD_SAMPLE) {
@@ -192,6 +206,10 @@ static void take_record(tine_drain *drain, lane *from, tine_ring_record *record)
     if (record->header.type == PERF_RECORD_LOST) {
         drain->lost += second;
         record_loss(drain, from->last_sample, second);
+    } else if ((record->header.type == PERF_RECORD_THROTTLE ||
+                record->header.type == PERF_RECORD_UNTHROTTLE) &&
+               is_throttle_of_named_event(drain, second)) {
+        return;
     } else if (record->header.type == PERF_RECORD_THROTTLE) {
         from->throttled_since = first;
     } else if (record->header.type == PERF_RECORD_UNTHROTTLE && from->throttled_since) {

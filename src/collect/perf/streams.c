@@ -19,7 +19,16 @@
 
 int tine_perf_open(const struct perf_event_attr *attr, int tid, int cpu, int leader)
 {
-    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || attr->type == PERF_TYPE_SOFTWARE || (errno != EINVAL && errno != EOPNOTSUPP))
+        return fd;
+    // Apple's PMU insists on this, and IBS and the uncore refuse it.
+    struct perf_event_attr host_only = *attr;
+    host_only.exclude_guest = 1;
+    int first_errnum = errno;
+    fd = (int)syscall(SYS_perf_event_open, &host_only, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+    errno = first_errnum;
+    return fd;
 }
 
 static unsigned choose_precision(tine_pmu_machine *machine, const tine_stream *stream)
