@@ -84,6 +84,14 @@ static tine_chunk find_chunk(const char *tag, tine_cursor *input)
     return chunk;
 }
 
+uint64_t tine_chunk_total_size(const char *tag, tine_cursor input)
+{
+    uint64_t size = 0;
+    while (tine_cursor_left(&input))
+        size += find_chunk(tag, &input).payload.size;
+    return size;
+}
+
 static void decompress(tine_codec *codec, tine_chunk *chunk)
 {
     if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))

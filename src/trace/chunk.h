@@ -32,6 +32,9 @@ enum tine_chunk_status {
 enum tine_chunk_status tine_chunk_unpack(tine_codec *codec, const char *tag, tine_cursor *input,
                                          tine_buffer *payload);
 
+// What the chunks of `input` say that they hold, in bytes. Unpacks none.
+uint64_t tine_chunk_total_size(const char *tag, tine_cursor input);
+
 typedef struct {
     size_t start, end; // In the input.
     enum tine_chunk_status status;

@@ -140,7 +140,6 @@ void tine_gpu_get_calls(tine_cursor *c, tine_trace *trace)
 {
     tine_gpu *gpu = gpu_of(trace);
     size_t known = gpu->calls.count, count = tine_cursor_count(c);
-    c->failed |= count > TINE_MOST_GPU_CALLS - known;
     for (size_t i = 0; i < count && !c->failed; i++)
         TINE_PUSH(&gpu->calls, get_description(c, trace));
     uint64_t last = 0;

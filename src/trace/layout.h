@@ -60,6 +60,8 @@ enum tine_id_table {
     // These have a limit too, but no ids.
     TINE_TABLE_SAMPLES = TINE_ID_TABLES,
     TINE_TABLE_INTERVALS,
+    TINE_TABLE_SLICES,
+    TINE_TABLE_GPU_CALLS,
     TINE_TABLES,
 };
 

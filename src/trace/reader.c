@@ -66,6 +66,8 @@ static void count_tables(const tine_trace *trace, uint64_t counts[TINE_TABLES])
     counts[TINE_IDS_OBJECTS] = trace->objects.count;
     counts[TINE_TABLE_SAMPLES] = trace->samples.count;
     counts[TINE_TABLE_INTERVALS] = trace->intervals.count;
+    counts[TINE_TABLE_SLICES] = tine_trace_tracks(trace)->slices.count;
+    counts[TINE_TABLE_GPU_CALLS] = tine_trace_gpu(trace)->calls.count;
 }
 
 static void read_first_ids(tine_cursor *c, tine_trace *trace)
@@ -319,25 +321,69 @@ static tine_error *check_limits(const tine_trace *trace, enum tine_id_table tabl
     return tine_layout_check(counts);
 }
 
-// An item takes several times its bytes once it is read, so a block of columns is judged by its
-// count first. Fails `body` if it is too short for that.
-static tine_error *check_columns(const tine_trace *trace, uint64_t type, tine_cursor *body)
+// The blocks that hold many items, each of which has a byte or more in every column.
+static const struct {
+    enum tine_id_table table;
+    size_t columns;
+} shapes[] = {
+    [TINE_BLOCK_FRAMES] = {TINE_IDS_FRAMES, 2},
+    [TINE_BLOCK_STACKS] = {TINE_IDS_STACKS, 2},
+    [TINE_BLOCK_SAMPLES] = {TINE_TABLE_SAMPLES, 7},
+    [TINE_BLOCK_INTERVALS] = {TINE_TABLE_INTERVALS, 13},
+    [TINE_BLOCK_SLICES] = {TINE_TABLE_SLICES, 7},
+    [TINE_BLOCK_GPU_CALLS] = {TINE_TABLE_GPU_CALLS, 16},
+};
+
+// 0 for a block of another shape. Fails `body` if it is too short for its count.
+static uint64_t count_items(uint64_t type, tine_cursor *body)
 {
-    static const struct {
-        enum tine_id_table table;
-        size_t columns;
-    } shapes[] = {
-        [TINE_BLOCK_FRAMES] = {TINE_IDS_FRAMES, 2},
-        [TINE_BLOCK_STACKS] = {TINE_IDS_STACKS, 2},
-        [TINE_BLOCK_SAMPLES] = {TINE_TABLE_SAMPLES, 7},
-        [TINE_BLOCK_INTERVALS] = {TINE_TABLE_INTERVALS, 13},
-    };
     if (type >= TINE_COUNT(shapes) || !shapes[type].columns)
-        return NULL;
+        return 0;
     tine_cursor ahead = *body;
+    if (type == TINE_BLOCK_SLICES)
+        tine_tracks_skip_tables(&ahead);
     uint64_t count = tine_cursor_varint(&ahead);
     body->failed |= count > tine_cursor_left(&ahead) / shapes[type].columns;
-    return body->failed ? NULL : check_limits(trace, shapes[type].table, count);
+    return body->failed ? 0 : count;
+}
+
+// An item takes several times its bytes once it is read, so a block is judged by its count first.
+static tine_error *check_columns(const tine_trace *trace, uint64_t type, tine_cursor *body)
+{
+    uint64_t count = count_items(type, body);
+    return count ? check_limits(trace, shapes[type].table, count) : NULL;
+}
+
+static bool may_pass_a_limit(uint64_t unpacked_size, enum tine_block type)
+{
+    return unpacked_size / shapes[type].columns > tine_layout_limit(shapes[type].table);
+}
+
+// Samples or intervals would fill many gigabytes before reading met their limit, so the items of a
+// trace that is large enough for that are counted first.
+static tine_error *check_counts(tine_bytes bytes)
+{
+    tine_cursor input = tine_cursor_over(bytes);
+    uint64_t size = tine_chunk_total_size(TINE_TRACE_TAG, input), counts[TINE_TABLES] = {0};
+    if (!may_pass_a_limit(size, TINE_BLOCK_SAMPLES) &&
+        !may_pass_a_limit(size, TINE_BLOCK_INTERVALS))
+        return NULL;
+    TINE_AUTO_CHUNK_BATCH batch = {0};
+    tine_error *err = NULL;
+    while (tine_cursor_left(&input) && !err) {
+        tine_chunk_batch_unpack(&batch, TINE_TRACE_TAG, &input);
+        TINE_EACH (chunk, &batch.chunks) {
+            for (tine_cursor c = tine_cursor_over(chunk->payload); tine_cursor_left(&c);) {
+                uint64_t type = tine_cursor_varint(&c);
+                tine_cursor body = tine_cursor_over(tine_cursor_blob(&c));
+                uint64_t count = count_items(type, &body);
+                if (count)
+                    counts[shapes[type].table] += count;
+            }
+        }
+        err = tine_layout_check(counts);
+    }
+    return err;
 }
 
 // Fails `payload` at a block that makes no sense. Leaves samples to `later`, unless that is NULL.
@@ -434,7 +480,10 @@ tine_error *tine_trace_parse(tine_bytes bytes, enum tine_trace_part part, tine_t
 {
     TINE_AUTO_VEC tine_sample_blocks later = {0};
     tine_trace *trace = NULL;
-    tine_error *err = parse(bytes, part, &later, &trace);
+    tine_error *err = part == TINE_TRACE_WHOLE ? check_counts(bytes) : NULL;
+    if (err)
+        return err;
+    err = parse(bytes, part, &later, &trace);
     if (!trace) { // What follows a bad block depends on it, so each is now judged in its turn.
         tine_error_free(err);
         return parse(bytes, part, NULL, out);

@@ -199,6 +199,17 @@ static void get_tables(tine_cursor *c, tine_trace *trace, number_list *texts, nu
     }
 }
 
+void tine_tracks_skip_tables(tine_cursor *c)
+{
+    enum {
+        TRACK_FIELDS = 4
+    };
+    for (size_t left = tine_cursor_count(c); left && !c->failed; left--)
+        tine_cursor_text(c);
+    for (size_t left = TRACK_FIELDS * tine_cursor_count(c); left && !c->failed; left--)
+        tine_cursor_varint(c);
+}
+
 static tine_slice get_description(tine_cursor *c, const tine_trace *trace, const number_list *texts,
                                   const number_list *places)
 {
@@ -227,7 +238,6 @@ void tine_tracks_get_slices(tine_cursor *c, tine_trace *trace)
     get_tables(c, trace, &texts, &places);
     __typeof__(trace->tracks->slices) *all = &trace->tracks->slices;
     size_t known = all->count, count = tine_cursor_count(c), kept = known;
-    c->failed |= count > TINE_MOST_SLICES - known;
     for (size_t i = 0; i < count && !c->failed; i++)
         TINE_PUSH(all, get_description(c, trace, &texts, &places));
     uint64_t last = 0;

@@ -76,6 +76,8 @@ const tine_tracks *tine_trace_tracks(const tine_trace *trace);
 
 // The rest is for the reader and the merger.
 
+// Moves from the start of a block of slices to their count.
+void tine_tracks_skip_tables(tine_cursor *c);
 void tine_tracks_get_slices(tine_cursor *c, tine_trace *trace);
 void tine_tracks_get_lock_name(tine_cursor *c, tine_trace *trace);
 void tine_tracks_arrange(tine_trace *trace);

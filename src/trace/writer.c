@@ -180,7 +180,10 @@ tine_error *tine_writer_flush(tine_writer *writer)
     const tine_error *failure = writer->failure;
     pthread_mutex_unlock(&writer->lock);
     pthread_mutex_unlock(&writer->output_lock);
-    return failure ? tine_error_new(failure->code, "%s", failure->cause) : NULL;
+    if (!failure)
+        return NULL;
+    tine_error *copy = tine_error_new(failure->code, "%s", failure->cause);
+    return failure->remedy ? tine_error_remedy(copy, "%s", failure->remedy) : copy;
 }
 
 // A failure stays, for the next tine_writer_flush() to report.
