@@ -52,10 +52,15 @@ typedef struct {
 
 static void check(writer *w, int status)
 {
-    if (status != SQLITE_OK && status != SQLITE_DONE && !w->err)
-        w->err = tine_error_remedy(
-            tine_error_new(TINE_LIMIT, "cannot build the database: %s", sqlite3_errstr(status)),
-            "it must fit in memory, and in 2 GB: export less with -filter or -time-filter");
+    if (status == SQLITE_OK || status == SQLITE_DONE || w->err)
+        return;
+    // The database's file is memory, so a failure to write it is a lack of that.
+    const char *cause = status == SQLITE_FULL
+                            ? "it is past the limit of 2 GB"
+                            : sqlite3_errstr(status == SQLITE_IOERR ? SQLITE_NOMEM : status);
+    w->err = tine_error_remedy(
+        tine_error_new(TINE_LIMIT, "cannot build the database: %s", cause),
+        "it must fit in memory, and in 2 GB: export less with -filter or -time-filter");
 }
 
 static void start_table(writer *w, const char *table, int columns)
@@ -313,21 +318,34 @@ static void write_descriptions(writer *w)
     }
 }
 
+// A plain ":memory:" database grows without bound, and must be copied to be written. This one is a
+// single block, as large as SQLite will allocate.
+static void open_image(writer *w)
+{
+    sqlite3_int64 limit = (INT64_C(1) << 31) - 4096;
+    check(w, sqlite3_open(":memory:", &w->db));
+    if (!w->err)
+        check(w,
+              sqlite3_deserialize(w->db, "main", NULL, 0, 0,
+                                  SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE));
+    if (!w->err)
+        check(w, sqlite3_file_control(w->db, "main", SQLITE_FCNTL_SIZE_LIMIT, &limit));
+}
+
 static void write_image(writer *w)
 {
     sqlite3_int64 size = 0;
-    unsigned char *image = sqlite3_serialize(w->db, "main", &size, 0);
+    const unsigned char *image = sqlite3_serialize(w->db, "main", &size, SQLITE_SERIALIZE_NOCOPY);
     if (image)
         fwrite(image, 1, (size_t)size, w->job->to);
     else
-        check(w, SQLITE_TOOBIG);
-    sqlite3_free(image);
+        check(w, SQLITE_NOMEM);
 }
 
 static tine_error *write_sqlite(const tine_export_job *job)
 {
     writer w = {.job = job};
-    check(&w, sqlite3_open(":memory:", &w.db));
+    open_image(&w);
     check(&w, sqlite3_exec(w.db, schema, NULL, NULL, NULL));
     // The samples come first, since looking at them makes the stacks.
     void (*const parts[])(writer *) = {write_samples,     write_intervals, write_slices,
