@@ -135,8 +135,9 @@ static tine_spans index_inlined(tine_debug_info *info, tine_dwarf_unit *unit, ui
         int tag = dwarf_tag(&at.entry);
         bool is_open =
             tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+        // One level past the limit shows a lookup that its chain goes on.
         if (tag == DW_TAG_inlined_subroutine &&
-            unit->scopes.items[at.scope - 1].depth < TINE_INLINE_LIMIT) {
+            unit->scopes.items[at.scope - 1].depth <= TINE_INLINE_LIMIT) {
             at.scope = add_scope(info, unit, &at.entry, at.scope, &ranges);
             is_open = true;
         }

@@ -289,6 +289,16 @@ static const tine_binary_function *real_function(tine_elf_module *binary,
     return function;
 }
 
+// Stands for the innermost functions of a chain that is too long.
+static const tine_binary_function *cut_marker(tine_elf_module *binary)
+{
+    const char *name = "[Deeper inlined functions]";
+    tine_binary_function *marker =
+        intern(binary, &binary->by_name, (uint64_t)text_id(binary, name) << 32, 0);
+    marker->name = marker->full_name = name;
+    return marker;
+}
+
 size_t tine_elf_module_lookup(tine_binary *base, uint64_t address, const tine_binary_frame **out)
 {
     tine_elf_module *binary = (tine_elf_module *)base;
@@ -302,7 +312,12 @@ size_t tine_elf_module_lookup(tine_binary *base, uint64_t address, const tine_bi
     if (!function)
         return 0;
     binary->chain.count = 0;
-    for (size_t i = 0; i + 1 < depth; i++) {
+    size_t cut = depth > TINE_INLINE_LIMIT ? depth - TINE_INLINE_LIMIT + 1 : 0;
+    if (cut)
+        TINE_PUSH(&binary->chain,
+                  (tine_binary_frame){cut_marker(binary), answer->frames.items->file,
+                                      answer->frames.items->line});
+    for (size_t i = cut; i + 1 < depth; i++) {
         const tine_debug_frame *frame = &answer->frames.items[i];
         TINE_PUSH(&binary->chain, (tine_binary_frame){declared_function(binary, frame->function),
                                                       frame->file, frame->line});
