@@ -195,6 +195,28 @@ const char *tine_result_state(const tine_result *result)
     return result->trace->totals.ending == TINE_ENDING_NONE ? "unfinished" : "finished";
 }
 
+// A collector that has described this many objects gives each further kind one that has neither
+// address nor name. The kinds below have one or the other until then.
+static void note_merged_objects(const tine_trace *trace, tine_text_list *to)
+{
+    enum {
+        TOLD_APART = 1 << 20,
+        KINDS = 1 << TINE_OBJECT_FUTEX | 1 << TINE_OBJECT_MUTEX | 1 << TINE_OBJECT_SEMAPHORE |
+                1 << TINE_OBJECT_JOIN | 1 << TINE_OBJECT_FILE | 1 << TINE_OBJECT_SOCKET |
+                1 << TINE_OBJECT_PIPE | 1 << TINE_OBJECT_POLL | 1 << TINE_OBJECT_CALL
+    };
+    for (size_t id = TOLD_APART + 1; id < trace->objects.count; id++) {
+        const tine_wait_object *object = &trace->objects.items[id];
+        if (!object->address && !*object->name && KINDS >> object->kind & 1) {
+            TINE_PUSH(to, tine_format("threads waited on over %d objects, so the later ones have "
+                                      "no names and share a row for each kind; collect for a "
+                                      "shorter time",
+                                      TOLD_APART));
+            return;
+        }
+    }
+}
+
 void tine_result_caveats(const tine_result *result, tine_text_list *to)
 {
     const tine_trace *trace = result->trace;
@@ -217,6 +239,7 @@ void tine_result_caveats(const tine_result *result, tine_text_list *to)
                                   "binaries as they are now; tine finalize stores them again",
                                   result->dir, result->symbols->damage));
     tine_waits_caveats(&result->waits, to);
+    note_merged_objects(trace, to);
     tine_data_caveats(result->data, to);
 }
 
