@@ -1,45 +1,15 @@
-"""The sizes in docs/limits.md and docs/reports.md, on traces that are laid out byte by byte."""
+"""The sizes of results, reports and exports, on traces that are laid out byte by byte."""
 
-import struct
-import zlib
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from foreign_files import varint
+from trace_files import (CPU, FRAMES, GPU_CALLS, INTERVALS, MODULE, SAMPLES, SLICES, STACKS, THREAD,
+                         UNKNOWN, append, block, chunk, columns, records, sealed, zstd)
 
-MODULE, FRAMES, STACKS, THREAD, SAMPLES, CPU, UNKNOWN = 3, 5, 7, 11, 15, 24, 1000
 MB = 1 << 20
-
-
-def sealed(body):
-    header = b"TRC1" + struct.pack("<II", len(body), zlib.crc32(body))
-    return header + struct.pack("<I", zlib.crc32(header)) + body
-
-
-def zstd(data, zeros=0):
-    """A frame of `data` as it is, and then of runs of zeros."""
-    step = 1 << 17
-    blocks = [(0, len(data[at:at + step]), data[at:at + step]) for at in range(0, len(data), step)]
-    blocks += [(2, min(step, zeros - at), b"\0") for at in range(0, zeros, step)]
-    return b"\x28\xb5\x2f\xfd\xc0\x38" + struct.pack("<Q", len(data) + zeros) + b"".join(
-        (size << 3 | kind | (number == len(blocks))).to_bytes(3, "little") + stored
-        for number, (kind, size, stored) in enumerate(blocks, 1))
-
-
-def block(kind, body, zeros=0):
-    return varint(kind) + varint(len(body) + zeros) + body
-
-
-def chunk(kind, body, zeros=0):
-    return sealed(zstd(block(kind, body, zeros), zeros))
-
-
-def columns(kind, count, width):
-    return chunk(kind, varint(count), count * width)
-
-
-def records(kind, body, count):
-    return sealed(zstd(block(kind, body) * (count // 64))) * 64
 
 
 def samples(count, stacks=None, cpus=None):
@@ -49,6 +19,18 @@ def samples(count, stacks=None, cpus=None):
                  + b"\1" * count + (cpus or zeros), count)
 
 
+def slices(count):
+    """Tasks without names, on one track."""
+    return chunk(SLICES, b"\0\1" + bytes(4) + varint(count), 7 * count)
+
+
+def waits(count, start):
+    """Each lasts a nanosecond, and they follow one another."""
+    zeros, ones = bytes(count), b"\1" * count
+    return chunk(INTERVALS, varint(count) + ones + varint(2 * start) + zeros[1:] + zeros * 2
+                 + b"\3" * count + zeros + ones, 6 * count)
+
+
 @pytest.fixture
 def result(tine):
     """A finished result with one sample, whose trace takes further chunks."""
@@ -56,17 +38,18 @@ def result(tine):
     return tine.folder / "r000hs"
 
 
-def append(result, data):
-    with open(result / "trace.bin", "ab") as trace:
-        trace.write(data)
-
-
 @pytest.mark.parametrize("words, megabytes, make", [
     ("4194304 modules", 1024, lambda: records(MODULE, bytes(7), 1 << 22)),
     ("16777216 threads", 1024, lambda: records(THREAD, bytes(4), 1 << 24)),
     ("67108864 frames", 512, lambda: columns(FRAMES, 1 << 26, 2)),
     ("268435456 stack nodes", 1024, lambda: columns(STACKS, 1 << 28, 2)),
-], ids=["modules", "threads", "frames", "stacks"])
+    ("536870912 samples", 256, lambda: columns(SAMPLES, 1 << 16, 7) * (1 << 13)),
+    ("134217728 changes of a thread's state", 256,
+     lambda: columns(INTERVALS, 1 << 16, 13) * (1 << 11) + columns(INTERVALS, 1, 13)),
+    ("67108864 slices", 4096, lambda: slices(1 << 14) * (1 << 12) + slices(1)),
+    ("16777216 GPU calls", 2048,
+     lambda: columns(GPU_CALLS, 1 << 12, 16) * (1 << 12) + columns(GPU_CALLS, 1, 16)),
+], ids=["modules", "threads", "frames", "stacks", "samples", "intervals", "slices", "GPU calls"])
 def test_a_table_past_its_limit_is_named(tine, result, words, megabytes, make):
     append(result, make())
     tine.says(words, "report", "hotspots", status=1, megabytes=megabytes)
@@ -77,7 +60,11 @@ def test_a_table_past_its_limit_is_named(tine, result, words, megabytes, make):
     (4096, lambda: records(THREAD, bytes(4), (1 << 24) - 64)),
     (2048, lambda: samples(1 << 16) * 500),
     (1536, lambda: chunk(UNKNOWN, b"", 1024 * MB - 7)),
-], ids=["modules", "threads", "33 million samples", "chunk"])
+    (2048, lambda: b"".join(waits(1 << 16, start) for start in range(0, 1 << 24, 1 << 16))),
+    (2048, lambda: columns(GPU_CALLS, 1 << 12, 16) * (1 << 12)),
+    (256, lambda: samples(1 << 16) + chunk(UNKNOWN, b"", 8 * MB) * 256),
+], ids=["modules", "threads", "33 million samples", "chunk", "16 million intervals", "GPU calls",
+        "counted first"])
 def test_a_result_within_the_limits_opens(tine, result, megabytes, make):
     append(result, make())
     done = tine.run("report", "hotspots", megabytes=megabytes)
@@ -96,7 +83,8 @@ def flipped_size():
     lambda: columns(SAMPLES, 1 << 26, 1),
     lambda: columns(FRAMES, (1 << 26) - 64, 1),
     lambda: columns(STACKS, 1 << 27, 1),
-], ids=["chunk", "chunk's size", "samples", "frames", "stacks"])
+    lambda: columns(GPU_CALLS, 1 << 24, 1),
+], ids=["chunk", "chunk's size", "samples", "frames", "stacks", "GPU calls"])
 def test_a_size_that_cannot_be_true_is_damage(tine, result, make):
     append(result, make())
     tine.says("damaged", "report", "hotspots")
@@ -139,6 +127,29 @@ def test_bins_of_a_timeline(tine):
     append(result, on_each_cpu(8192))
     tine.says("over the limit of 16777216 bins", "report", "timeline", "-group-by", "cpu",
               "-format", "csv", "-report-knob", "bin-count=4096", status=1)
+
+
+def append_names(result, megabytes):
+    """The trace holds a name once for many tasks, and a database holds it for each."""
+    append(result, chunk(SLICES, b"\1" + b"x" * MB + b"\0\1" + bytes(4) + varint(megabytes)
+                         + b"\0\0\1\0\0" * megabytes, 2 * megabytes))
+
+
+def test_a_database_within_its_limit(tine, result):
+    append_names(result, 2040)
+    tine.run("export", "sqlite", "-o", "out", megabytes=2304)
+    with closing(sqlite3.connect(tine.folder / "out")) as database:
+        assert database.execute("SELECT count(*) FROM slices").fetchone() == (2040,)
+        assert database.execute("SELECT function FROM hotspots").fetchall() == [("main",)]
+
+
+@pytest.mark.parametrize("size, megabytes, words", [
+    (2048, 2304, "past the limit of 2 GB"), (16384, 2304, "past the limit of 2 GB"),
+    (512, 256, "database: out of memory")], ids=["2 GB", "16 GB", "little memory"])
+def test_a_database_that_does_not_fit(tine, result, size, megabytes, words):
+    append_names(result, size)
+    tine.says(words, "export", "sqlite", "-o", "out", status=1, megabytes=megabytes)
+    assert (tine.folder / "out").stat().st_size == 0
 
 
 DEEP_COMMANDS = [
