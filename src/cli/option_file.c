@@ -102,7 +102,8 @@ tine_error *tine_option_file_read(const char *path, tine_arena *arena, tine_word
     TINE_AUTO_BUFFER text = {0};
     tine_error *err = tine_file_read(path, MOST_BYTES, &text);
     if (err)
-        return tine_error_remedy(err, "give -option-file a text file of up to 1 MB");
+        return tine_error_remedy(err, "give -option-file a text file of up to %d MB",
+                                 MOST_BYTES >> 20);
     err = tine_option_file_parse(tine_buffer_bytes(&text), arena, to);
     return err ? tine_error_context(err, "option file %s", path) : NULL;
 }

@@ -47,7 +47,8 @@ static tine_error *read_stream(FILE *stream, const char *name, tine_buffer *to)
             TINE_RESERVE(to, READ_STEP);
             to->count += fread(to->items + to->count, 1, READ_STEP, stream);
         } else if (getc(stream) != EOF) {
-            return tine_error_remedy(tine_error_new(TINE_LIMIT, "%s gives over 4 GB", name),
+            return tine_error_remedy(tine_error_new(TINE_LIMIT, "%s gives over %d GB", name,
+                                                    (int)(MOST_PIPED_BYTES >> 30)),
                                      "save it in a file, and import that");
         }
         if (ferror(stream))

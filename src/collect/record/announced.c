@@ -50,10 +50,13 @@ void tine_announced_write(tine_announced_code *announced, const tine_map *module
         release_name(&each->name);
     }
     announced->waiting.count = kept;
-    if (announced->text_bytes > TEXT_LIMIT && !announced->is_over_limit)
-        tine_writer_note(writer, &(tine_note){"the target described over 256 MB of names and lines "
-                                              "of generated code, so the rest has no names",
-                                              "collect for a shorter time"});
+    if (announced->text_bytes > TEXT_LIMIT && !announced->is_over_limit) {
+        TINE_AUTO_FREE char *text =
+            tine_format("the target described over %zu MB of names and lines "
+                        "of generated code, so the rest has no names",
+                        TEXT_LIMIT >> 20);
+        tine_writer_note(writer, &(tine_note){text, "collect for a shorter time"});
+    }
     announced->is_over_limit = announced->text_bytes > TEXT_LIMIT;
 }
 

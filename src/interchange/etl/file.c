@@ -62,21 +62,20 @@ static uint64_t field(tine_bytes bytes, size_t offset, size_t size)
     return tine_cursor_le(&c, size);
 }
 
-// NULL, or what is wrong with it.
-static const char *read_buffer(tine_bytes input, size_t offset, buffer *out)
+static tine_error *read_buffer(tine_bytes input, size_t offset, buffer *out)
 {
     tine_bytes rest = {input.data + offset, input.size - offset};
     uint64_t size = field(rest, 0, 4), saved = field(rest, 4, 4), filled = field(rest, 48, 4);
     uint64_t flags = field(rest, 52, 2);
     if (rest.size < BUFFER_HEADER || (size > rest.size && size <= LARGEST_BUFFER))
-        return "the file ends inside a buffer";
+        return tine_import_damage(offset, "the file ends inside a buffer");
     bool is_compressed = flags & IS_COMPRESSED;
     filled = filled ? filled : saved;
     if (size > LARGEST_BUFFER || filled > LARGEST_BUFFER)
-        return "a buffer claims over 64 MB";
+        return tine_import_damage(offset, "a buffer claims over %d MB", LARGEST_BUFFER >> 20);
     if (size < BUFFER_HEADER || filled < BUFFER_HEADER ||
         filled > (is_compressed ? size * MOST_EXPANSION : size))
-        return "a buffer has an impossible size";
+        return tine_import_damage(offset, "a buffer has an impossible size");
     *out = (buffer){.offset = offset,
                     .stored = {rest.data + BUFFER_HEADER, (size_t)size - BUFFER_HEADER},
                     .size = (uint32_t)filled - BUFFER_HEADER,
@@ -170,10 +169,10 @@ bool tine_etl_recognizes(tine_bytes input)
 
 tine_error *tine_etl_read_header(tine_bytes input, tine_etl_header *out)
 {
-    buffer first;
-    const char *fault = read_buffer(input, 0, &first);
-    if (fault)
-        return tine_import_damage(0, "%s", fault);
+    buffer first = {0};
+    tine_error *err = read_buffer(input, 0, &first);
+    if (err)
+        return err;
     tine_etw_record record = {0};
     tine_cursor events = tine_cursor_over(first.stored);
     if (!tine_etl_recognizes(input) || !read_event(&events, &record))
@@ -199,19 +198,22 @@ tine_error *tine_etl_read_header(tine_bytes input, tine_etl_header *out)
 }
 
 // The damage that is earliest in the file counts.
-static void fail(reader *r, size_t buffer_offset, size_t offset, const char *fault)
+// Takes `damage` over, and keeps that which is first in the file.
+static void fail(reader *r, size_t buffer_offset, tine_error *damage)
 {
-    if (buffer_offset >= r->damage_at)
+    if (buffer_offset >= r->damage_at) {
+        tine_error_free(damage);
         return;
+    }
     tine_error_free(r->damage);
-    r->damage = tine_import_damage(offset, "%s", fault);
+    r->damage = damage;
     r->damage_at = buffer_offset;
 }
 
 static void fail_at_event(reader *r, const lane *l, const char *fault)
 {
     size_t within = l->unpacked ? 0 : BUFFER_HEADER + l->next_at;
-    fail(r, l->buffer->offset, l->buffer->offset + within, fault);
+    fail(r, l->buffer->offset, tine_import_damage(l->buffer->offset + within, "%s", fault));
 }
 
 static int by_first_time(const void *left, const void *right)
@@ -231,11 +233,11 @@ static bool is_blank(tine_bytes input, size_t offset)
 
 static void list_buffers(reader *r, tine_bytes input)
 {
-    buffer next;
+    buffer next = {0};
     for (size_t at = 0; !is_blank(input, at); at += BUFFER_HEADER + next.stored.size) {
-        const char *fault = read_buffer(input, at, &next);
-        if (fault) {
-            fail(r, at, at, fault);
+        tine_error *damage = read_buffer(input, at, &next);
+        if (damage) {
+            fail(r, at, damage);
             break;
         }
         uint8_t start[LONGEST_TO_TIME] = {0};
@@ -288,7 +290,9 @@ static bool advance(reader *r, lane *l)
 static void open_buffer(reader *r, const buffer *b)
 {
     if (b->is_compressed && r->unpacked + b->size > MOST_UNPACKED)
-        fail(r, b->offset, b->offset, "over 1 GB of compressed buffers overlap in time");
+        fail(r, b->offset,
+             tine_import_damage(b->offset, "over %d GB of compressed buffers overlap in time",
+                                MOST_UNPACKED >> 30));
     if (b->offset >= r->damage_at)
         return;
     lane *l = TINE_NEW(lane);
@@ -297,7 +301,8 @@ static void open_buffer(reader *r, const buffer *b)
         l->unpacked = tine_resize(NULL, b->size + 1u, 1);
         r->unpacked += b->size;
         if (!tine_xpress_unpack(b->stored, l->unpacked, b->size))
-            fail(r, b->offset, b->offset, "a compressed buffer does not unpack");
+            fail(r, b->offset,
+                 tine_import_damage(b->offset, "a compressed buffer does not unpack"));
     }
     l->events = tine_cursor_over((tine_bytes){l->unpacked ? l->unpacked : b->stored.data, b->size});
     if (!advance(r, l))

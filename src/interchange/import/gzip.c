@@ -33,8 +33,9 @@ static tine_error *unpack(z_stream *stream, tine_bytes input, tine_progress *pro
         at = (size_t)(stream->next_in - input.data);
         to->count += room - stream->avail_out;
         if (status == Z_BUF_ERROR && !room && at < input.size)
-            return tine_error_remedy(tine_error_new(TINE_LIMIT, "it unzips to more than 2 GB"),
-                                     "unzip it with gunzip, and import that");
+            return tine_error_remedy(
+                tine_error_new(TINE_LIMIT, "it unzips to more than %zu GB", MOST_BYTES >> 30),
+                "unzip it with gunzip, and import that");
         if (status == Z_STREAM_END && at == input.size)
             return NULL;
         if (status == Z_STREAM_END) // Files that were joined are one.

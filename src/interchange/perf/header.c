@@ -39,7 +39,7 @@ static const char *add_event(tine_perf_header *header, tine_cursor attr, tine_cu
     if (attr.failed || ids.failed || attr.size < PERF_ATTR_SIZE_VER0)
         return "an event is malformed";
     if (header->events.count == MOST_EVENTS)
-        return "it has over 4096 events";
+        return tine_arena_format(&header->arena, "it has over %d events", MOST_EVENTS);
     tine_perf_event event = {0};
     memcpy(&event.attr, attr.data, TINE_MIN(attr.size, sizeof event.attr));
     TINE_PUSH(&header->events, event);
