@@ -13,11 +13,17 @@ enum {
     KEEP_LIMIT = 256 << 20, // Bytes.
 };
 
+// Few files are ever wanted, and whole paths for all would take several times the memory.
+typedef struct {
+    const char *folder; // NULL once `name` is the whole path.
+    const char *name;
+    uint32_t earlier; // The file before it that has its name, counting from 1.
+} listed_file;
+
 typedef struct {
     const char *path;
     tine_bytes id;
-    uint32_t earlier; // The file before it that has its name, counting from 1.
-} listed_file;
+} identified_file;
 
 struct tine_finder {
     tine_finder_options options;
@@ -26,6 +32,7 @@ struct tine_finder {
     tine_arena arena;
     bool is_listed, is_identified;
     TINE_VEC(listed_file) files;
+    TINE_VEC(identified_file) identified; // Few files have an id, and each module looks at these.
     tine_strings names;
     tine_map last_of_name, server_states;
     uint64_t first_request, kept_bytes;
@@ -77,6 +84,7 @@ void tine_finder_free(tine_finder *finder)
     pthread_mutex_destroy(&finder->lock);
     tine_arena_release(&finder->arena);
     TINE_RELEASE(&finder->files);
+    TINE_RELEASE(&finder->identified);
     tine_strings_release(&finder->names);
     tine_map_release(&finder->last_of_name);
     tine_map_release(&finder->server_states);
@@ -106,35 +114,62 @@ static bool may_go_on(tine_finder *finder, uint64_t done, uint64_t total)
     return !stop;
 }
 
-static void add_file(tine_finder *finder, const char *path)
+static void add_file(tine_finder *finder, const char *folder, const char *name)
 {
-    uint32_t name = folded_name(finder, path);
+    uint32_t folded = folded_name(finder, name);
     TINE_PUSH(&finder->files,
-              (listed_file){.path = tine_arena_copy(&finder->arena, path),
-                            .earlier = tine_map_get(&finder->last_of_name, name, 0)});
-    tine_map_set(&finder->last_of_name, name, 0, (uint32_t)finder->files.count);
+              (listed_file){folder, tine_arena_copy(&finder->arena, name),
+                            .earlier = tine_map_get(&finder->last_of_name, folded, 0)});
+    tine_map_set(&finder->last_of_name, folded, 0, (uint32_t)finder->files.count);
+}
+
+// For the caller to free.
+static char *join(const char *folder, const char *name)
+{
+    return folder ? tine_path_join(folder, name) : tine_copy(name);
+}
+
+// Borrowed from `finder`.
+static const char *path_of(tine_finder *finder, listed_file *file)
+{
+    if (file->folder) {
+        TINE_AUTO_FREE char *path = join(TINE_TAKE(file->folder), file->name);
+        file->name = tine_arena_copy(&finder->arena, path);
+    }
+    return file->name;
 }
 
 // Links are followed, so `seen` keeps a folder from being entered twice.
+static void add_entry(tine_finder *finder, const char *folder, const char *name, tine_map *seen,
+                      tine_paths *queue)
+{
+    TINE_AUTO_FREE char *path = join(folder, name);
+    tine_file_info info = tine_file_examine(path);
+    uint32_t fresh = (uint32_t)seen->count + 1;
+    if (info.kind == TINE_FILE_REGULAR)
+        add_file(finder, folder, name);
+    else if (info.kind == TINE_FILE_FOLDER &&
+             tine_map_intern(seen, info.inode, (uint32_t)info.device, fresh) == fresh)
+        TINE_PUSH(queue, tine_arena_copy(&finder->arena, path));
+}
+
 static void list_tree(tine_finder *finder, const char *top, tine_map *seen)
 {
-    TINE_AUTO_TEXT_LIST queue = {0};
-    TINE_PUSH(&queue, tine_copy(top));
-    for (size_t next = 0; next < queue.count && may_go_on(finder, next, 0); next++) {
-        TINE_AUTO_FREE char *path = TINE_TAKE(queue.items[next]);
-        tine_file_info info = tine_file_examine(path);
-        if (info.kind == TINE_FILE_REGULAR)
-            add_file(finder, path);
-        uint32_t fresh = (uint32_t)seen->count + 1;
-        if (info.kind != TINE_FILE_FOLDER || queue.count > FILE_LIMIT ||
-            tine_map_intern(seen, info.inode, (uint32_t)info.device, fresh) != fresh)
-            continue;
+    TINE_AUTO_VEC tine_paths queue = {0};
+    add_entry(finder, NULL, top, seen, &queue);
+    size_t listed = 0;
+    bool is_cut = false;
+    for (size_t next = 0; next < queue.count && !is_cut; next++) {
         TINE_AUTO_TEXT_LIST names = {0};
-        tine_error_free(tine_folder_list(path, &names));
-        TINE_EACH (name, &names)
-            TINE_PUSH(&queue, tine_path_join(path, *name));
+        tine_error_free(tine_folder_list(queue.items[next], &names));
+        is_cut = names.count > FILE_LIMIT - listed;
+        for (size_t i = 0; i < names.count && listed < FILE_LIMIT; i++) {
+            if (!may_go_on(finder, listed++, 0))
+                return;
+            add_entry(finder, queue.items[next], names.items[i], seen, &queue);
+        }
     }
-    if (queue.count > FILE_LIMIT)
+    if (is_cut)
         tine_progress_notice(
             finder->options.progress,
             "only the first %d files under %s were searched; name a smaller folder", FILE_LIMIT,
@@ -190,13 +225,14 @@ static void match_name(tine_finder *finder, const char *path, bool any_case, tin
     uint32_t name = folded_name(finder, path);
     for (uint32_t file = tine_map_get(&finder->last_of_name, name, 0); file;
          file = finder->files.items[file - 1].earlier) {
-        size_t parts = shared_parts(path, finder->files.items[file - 1].path, any_case);
+        size_t parts =
+            shared_parts(path, path_of(finder, &finder->files.items[file - 1]), any_case);
         if (parts)
             TINE_PUSH(&matches, (match){parts, file});
     }
     TINE_SORT(&matches, by_fit);
     TINE_EACH (found, &matches)
-        TINE_PUSH(to, finder->files.items[found->file - 1].path);
+        TINE_PUSH(to, path_of(finder, &finder->files.items[found->file - 1]));
     pthread_mutex_unlock(&finder->lock);
 }
 
@@ -216,11 +252,16 @@ void tine_finder_match_id(tine_finder *finder, tine_identifier *identify, tine_b
     pthread_mutex_lock(&finder->lock);
     list_once(finder);
     size_t count = finder->files.count;
-    for (size_t i = 0; !finder->is_identified && i < count && may_go_on(finder, i, count); i++)
-        finder->files.items[i].id = identify(finder->files.items[i].path, &finder->arena);
+    for (size_t i = 0; !finder->is_identified && i < count && may_go_on(finder, i, count); i++) {
+        listed_file *file = &finder->files.items[i];
+        TINE_AUTO_FREE char *path = join(file->folder, file->name);
+        tine_bytes own = identify(path, &finder->arena);
+        if (own.size)
+            TINE_PUSH(&finder->identified, (identified_file){path_of(finder, file), own});
+    }
     finder->is_identified = true;
-    TINE_EACH (file, &finder->files)
-        if (id.size && file->id.size == id.size && memcmp(file->id.data, id.data, id.size) == 0)
+    TINE_EACH (file, &finder->identified)
+        if (file->id.size == id.size && memcmp(file->id.data, id.data, id.size) == 0)
             TINE_PUSH(to, file->path);
     pthread_mutex_unlock(&finder->lock);
 }
