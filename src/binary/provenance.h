@@ -52,6 +52,7 @@ enum tine_file_outcome {
     TINE_OUTCOME_PUBLICS,
     TINE_OUTCOME_FASTLINK,
     TINE_OUTCOME_NOT_OPENED, // A network path that only the result or the binary named.
+    TINE_OUTCOME_TOO_LARGE,  // To download.
     TINE_FILE_OUTCOMES,
 };
 

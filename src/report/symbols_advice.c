@@ -82,6 +82,7 @@ const char *tine_outcome_word(enum tine_file_outcome outcome)
         [TINE_OUTCOME_PUBLICS] = "publics only",
         [TINE_OUTCOME_FASTLINK] = "fastlink",
         [TINE_OUTCOME_NOT_OPENED] = "not opened",
+        [TINE_OUTCOME_TOO_LARGE] = "too large",
     };
     return words[outcome];
 }
@@ -105,6 +106,8 @@ static const char *server_remedy(const tine_module_row *row)
 {
     if (tine_module_row_met(row, TINE_OUTCOME_TIMED_OUT))
         return "The debuginfod server took too long: set DEBUGINFOD_MAXTIME to more seconds";
+    if (tine_module_row_met(row, TINE_OUTCOME_TOO_LARGE))
+        return "The debuginfod server's file is too large: set DEBUGINFOD_MAXSIZE to more bytes";
     if (tine_module_row_met(row, TINE_OUTCOME_UNREACHABLE))
         return "The debuginfod server could not be reached: check DEBUGINFOD_URLS";
     if (tine_module_row_met(row, TINE_OUTCOME_NO_CLIENT))

@@ -2,6 +2,7 @@
 #include "report/symbols.h"
 
 #include "base/text.h"
+#include "binary/download.h"
 #include "binary/pe/identity.h"
 #include "binary/windows_path.h"
 
@@ -30,8 +31,13 @@ static bool has_asked_microsoft(const tine_module_row *row)
     return false;
 }
 
-static const char *server_remedy(const tine_module_row *row)
+static const char *server_remedy(const tine_module_row *row, tine_arena *arena)
 {
+    if (tine_module_row_met(row, TINE_OUTCOME_TOO_LARGE))
+        return tine_arena_format(arena,
+                                 "A symbol server's file is over %zu GB: download it "
+                                 "yourself, and give its folder with -search-dir",
+                                 TINE_DOWNLOAD_LIMIT >> 30);
     if (tine_module_row_met(row, TINE_OUTCOME_NO_CLIENT))
         return "Install libcurl (Debian's libcurl4), which fetches from symbol servers";
     if (tine_module_row_met(row, TINE_OUTCOME_TIMED_OUT) ||
@@ -72,10 +78,11 @@ tine_advice tine_advise_on_pe(const tine_module_row *row, tine_arena *arena)
     tine_pe_identity identity = {.pdb_path = ""};
     tine_pe_identity_load(row->module, &identity);
     const char *pdb = *identity.pdb_path ? tine_text_base_name(identity.pdb_path) : "its PDB";
+    const char *for_server = server_remedy(row, arena);
     // A server has nothing to add to a PDB that was found, unless that one was stripped.
     if (status != TINE_NAMES_COMPLETE && status != TINE_NAMES_NO_LINES &&
-        status != TINE_NAMES_FASTLINK && server_remedy(row))
-        return (tine_advice){server_remedy(row), TINE_THEN_FINALIZE};
+        status != TINE_NAMES_FASTLINK && for_server)
+        return (tine_advice){for_server, TINE_THEN_FINALIZE};
     if (is_part_of_windows(row->module))
         return advise_on_system_module(row);
     switch (status) {

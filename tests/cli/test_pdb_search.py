@@ -179,9 +179,10 @@ class Server(http.server.ThreadingHTTPServer):
             self.server.asked.append(self.path)
             top, _, rest = self.path.split("://")[-1].split("/", 1)[1].partition("/")
             body = self.server.files.get(rest, b"") if top in ("files", "cut") else b""
-            self.send_response({"moved": 302, "down": 503}.get(top, 200 if body else 404))
+            status = {"moved": 302, "down": 503, "huge": 200}.get(top, 200 if body else 404)
+            self.send_response(status)
             self.send_header("Location", f"/files/{rest}")
-            self.send_header("Content-Length", len(body))
+            self.send_header("Content-Length", 2**32 + 1 if top == "huge" else len(body))
             self.end_headers()
             self.wfile.write(body[:5000] if top == "cut" else body)
 
@@ -264,12 +265,19 @@ def test_nothing_wrong_from_a_server_is_kept(result, server, folder):
     assert outcome("files") == "corrupt"
 
 
+def test_a_file_over_the_limit_is_refused_and_the_next_is_asked_for(result, server):
+    row = result().finalize("-search-dir", f"srv*{server.url}/huge")
+    assert row["Searched"].count("too large") == len(server.asked) == 2
+    assert "over 4 GB" in row["Remedy"]
+
+
 def test_tine_exe_fetches_and_checks_sources(tine_exe, made, dll, server, folder):  # noqa: F811
     fetching = Result(tine_exe, made(), dll)
     fetching.dir = fetching.dir.name
     cache = f"srv*{windows_path(folder)}\\cache*{server.url}"
     for top in ("down", "cut"):
         assert "unreachable" in fetching.finalize("-search-dir", f"{cache}/{top}")["Searched"]
+    assert "too large" in fetching.finalize("-search-dir", f"{cache}/huge")["Searched"]
     assert fetching.finalize(env={"_NT_SYMBOL_PATH": f"{cache}/moved"})["Status"] == "ok"
     assert (folder / "cache" / server.pdb_name).read_bytes() == server.files[server.pdb_name]
     rows = tine_exe.rows("hotspots", "-source-object", "function=hidden")

@@ -30,13 +30,9 @@ static void load_library(void)
     curl.is_loaded = curl.is_loaded && curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 }
 
-static size_t on_data(char *data, size_t size, size_t count, void *opaque)
+static size_t on_data(char *data, size_t size, size_t count, void *download)
 {
-    tine_download *download = opaque;
-    if (size * count > TINE_DOWNLOAD_LIMIT - download->contents.count)
-        return 0;
-    tine_buffer_append(&download->contents, data, size * count);
-    return size * count;
+    return tine_download_add(download, data, size * count) ? size * count : 0;
 }
 
 static int on_progress(void *download, curl_off_t total, curl_off_t done, curl_off_t to_send,
@@ -73,6 +69,7 @@ enum tine_file_outcome tine_download_run(tine_download *download)
     curl.easy_setopt(client, CURLOPT_CONNECTTIMEOUT, (long)TINE_CONNECT_SECONDS);
     curl.easy_setopt(client, CURLOPT_LOW_SPEED_LIMIT, 100L);
     curl.easy_setopt(client, CURLOPT_LOW_SPEED_TIME, (long)TINE_STALL_SECONDS);
+    curl.easy_setopt(client, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)TINE_DOWNLOAD_LIMIT);
     curl.easy_setopt(client, CURLOPT_WRITEFUNCTION, on_data);
     curl.easy_setopt(client, CURLOPT_WRITEDATA, download);
     curl.easy_setopt(client, CURLOPT_XFERINFOFUNCTION, on_progress);
@@ -84,8 +81,10 @@ enum tine_file_outcome tine_download_run(tine_download *download)
     curl.easy_cleanup(client);
     if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_ABORTED_BY_CALLBACK)
         return TINE_OUTCOME_TIMED_OUT;
-    return code == CURLE_OK ? tine_download_outcome((unsigned long)status)
-                            : TINE_OUTCOME_UNREACHABLE;
+    enum tine_file_outcome outcome = tine_download_outcome((unsigned long)status);
+    if (code == CURLE_FILESIZE_EXCEEDED || download->is_too_large)
+        return outcome == TINE_OUTCOME_USED ? TINE_OUTCOME_TOO_LARGE : outcome;
+    return code == CURLE_OK ? outcome : TINE_OUTCOME_UNREACHABLE;
 }
 
 char *tine_download_cache(void)

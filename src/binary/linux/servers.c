@@ -126,5 +126,7 @@ enum tine_file_outcome tine_servers_fetch(tine_finder *finder, enum tine_file_ro
         forget_miss(role, build_id);
         return TINE_OUTCOME_TIMED_OUT;
     }
-    return fd == -ENOENT ? TINE_OUTCOME_MISSING : TINE_OUTCOME_UNREACHABLE;
+    return fd == -ENOENT  ? TINE_OUTCOME_MISSING
+           : fd == -EFBIG ? TINE_OUTCOME_TOO_LARGE
+                          : TINE_OUTCOME_UNREACHABLE;
 }

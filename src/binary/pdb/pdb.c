@@ -288,8 +288,14 @@ const char *tine_pdb_name(tine_pdb *pdb, uint32_t offset)
 
 const char *tine_pdb_keep(tine_pdb *pdb, const char *text)
 {
-    return tine_strings_get(
-        &pdb->strings, tine_strings_intern_bytes(&pdb->strings, text, strnlen(text, NAME_LIMIT)));
+    TINE_AUTO_FREE char *cut = NULL;
+    if (strnlen(text, NAME_LIMIT + 1) > NAME_LIMIT) {
+        int size = NAME_LIMIT;
+        while (size > NAME_LIMIT - 3 && (text[size] & 0xc0) == 0x80) // Inside a UTF-8 character.
+            size--;
+        cut = tine_format("%.*s...", size, text);
+    }
+    return tine_strings_get(&pdb->strings, tine_strings_intern(&pdb->strings, cut ? cut : text));
 }
 
 static const tine_span *find_contribution(tine_pdb *pdb, uint32_t rva)

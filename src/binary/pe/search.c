@@ -228,7 +228,7 @@ static enum tine_file_outcome fetch(hunt *h, const tine_symbol_place *server, co
     tine_bytes file = tine_buffer_bytes(&download.contents);
     if (outcome == TINE_OUTCOME_USED)
         outcome = consider(h, &file, NULL);
-    else if (outcome != TINE_OUTCOME_MISSING)
+    else if (outcome != TINE_OUTCOME_MISSING && outcome != TINE_OUTCOME_TOO_LARGE)
         tine_finder_give_up_on(h->finder, server->where, outcome);
     TINE_AUTO(tine_error)
     err = tine_outcome_gives_names(outcome) ? tine_archive_write(path, file) : NULL;

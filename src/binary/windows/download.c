@@ -7,7 +7,6 @@
 #include <winhttp.h>
 
 enum {
-    READ_SIZE = 256 << 10,
     MOST_SENDS = 4
 };
 
@@ -46,13 +45,14 @@ static enum tine_file_outcome last_failure(void)
                                                    : TINE_OUTCOME_UNREACHABLE;
 }
 
-// 0 if the answer has no such header.
-static DWORD header_number(HINTERNET request, DWORD which)
+// 0 if the answer has no such header. WINHTTP_QUERY_FLAG_NUMBER would give only 32 bits.
+static uint64_t header_number(HINTERNET request, DWORD which)
 {
-    DWORD number = 0, size = sizeof number;
-    return http.QueryHeaders(request, which | WINHTTP_QUERY_FLAG_NUMBER,
-                             WINHTTP_HEADER_NAME_BY_INDEX, &number, &size, WINHTTP_NO_HEADER_INDEX)
-               ? number
+    wchar_t text[32];
+    DWORD size = sizeof text;
+    return http.QueryHeaders(request, which, WINHTTP_HEADER_NAME_BY_INDEX, text, &size,
+                             WINHTTP_NO_HEADER_INDEX)
+               ? _wcstoui64(text, NULL, 10)
                : 0;
 }
 
@@ -74,21 +74,22 @@ static enum tine_file_outcome receive(HINTERNET request, tine_download *download
     if (!ask(request))
         return last_failure();
     enum tine_file_outcome outcome =
-        tine_download_outcome(header_number(request, WINHTTP_QUERY_STATUS_CODE));
+        tine_download_outcome((unsigned long)header_number(request, WINHTTP_QUERY_STATUS_CODE));
     if (outcome != TINE_OUTCOME_USED)
         return outcome;
-    DWORD total = header_number(request, WINHTTP_QUERY_CONTENT_LENGTH);
-    tine_buffer *to = &download->contents;
-    for (DWORD size = 1; size; to->count += size) {
+    uint64_t total = header_number(request, WINHTTP_QUERY_CONTENT_LENGTH);
+    if (total > TINE_DOWNLOAD_LIMIT)
+        return TINE_OUTCOME_TOO_LARGE;
+    TINE_AUTO_FREE void *piece = tine_alloc(TINE_DOWNLOAD_STEP, 1);
+    for (DWORD size = 1; size;) {
         if (!tine_download_may_go_on(download, total))
             return TINE_OUTCOME_TIMED_OUT;
-        if (to->count > TINE_DOWNLOAD_LIMIT)
-            return TINE_OUTCOME_UNREACHABLE;
-        TINE_RESERVE(to, READ_SIZE);
-        if (!http.ReadData(request, to->items + to->count, READ_SIZE, &size))
+        if (!http.ReadData(request, piece, TINE_DOWNLOAD_STEP, &size))
             return last_failure();
+        if (!tine_download_add(download, piece, size))
+            return TINE_OUTCOME_TOO_LARGE;
     }
-    return to->count < total ? TINE_OUTCOME_UNREACHABLE : TINE_OUTCOME_USED;
+    return download->contents.count < total ? TINE_OUTCOME_UNREACHABLE : TINE_OUTCOME_USED;
 }
 
 // The caller frees it.
