@@ -131,8 +131,10 @@ static tine_error *begin_file(tine_fetch *fetch, const tine_module *module,
                               const tine_sent_file *sent)
 {
     if (sent->size > TINE_FETCH_LIMIT)
-        return tine_error_new(TINE_LIMIT, "%s is over the limit of %" PRIu64 " GB", sent->path,
-                              TINE_FETCH_LIMIT >> 30);
+        return tine_error_new(TINE_LIMIT,
+                              "%s is over the limit of %" PRIu64
+                              " GB; copy it here, and give its folder with -search-dir",
+                              sent->path, TINE_FETCH_LIMIT >> 30);
     tine_bytes id = sent->role == TINE_ROLE_SHARED_DEBUG ? sent->build_id : module->build_id;
     char *cached = sent->role == TINE_ROLE_SPLIT_DEBUG ? NULL : tine_fetched_path(id, sent->role);
     TINE_AUTO(tine_error) no_cache = cached ? create_file(fetch, cached) : NULL;
@@ -167,7 +169,7 @@ bool tine_fetch_take(tine_fetch *fetch, const tine_message *message)
         err = add_to_file(fetch, message->body);
     } else if (message->type == TINE_MESSAGE_FILE && tine_sent_file_get(message->body, &sent) &&
                want->roles >> sent.role & 1) {
-        fetch->left = sent.size;
+        fetch->left = sent.size > TINE_FETCH_LIMIT ? 0 : sent.size;
         err = begin_file(fetch, &want->module, &sent);
     } else {
         return false;

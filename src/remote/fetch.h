@@ -6,8 +6,6 @@
 #include "profile/finalize.h"
 #include "remote/message.h"
 
-#define TINE_FETCH_LIMIT ((uint64_t)8 << 30)
-
 typedef struct tine_fetch tine_fetch;
 
 // For the result `dir`. Borrows both arguments.

@@ -37,6 +37,8 @@ enum tine_message_type {
     TINE_MESSAGE_TYPES,
 };
 
+// A larger file is announced, and none of its bytes follow.
+#define TINE_FETCH_LIMIT ((uint64_t)8 << 30)
 #define TINE_PULSE_INTERVAL (500 * TINE_MILLISECOND)
 enum {
     TINE_MESSAGE_LIMIT = 16 << 20,

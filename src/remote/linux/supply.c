@@ -45,6 +45,8 @@ static void begin_file(tine_supply *supply, const tine_supplied_file *file, tine
     tine_sent_file_put(to, &(tine_sent_file){file->role, file->path,
                                              elf ? elf->build_id : (tine_bytes){0},
                                              supply->contents.size});
+    if (supply->contents.size > TINE_FETCH_LIMIT)
+        supply->sent = supply->contents.size;
 }
 
 bool tine_supply_send(tine_supply *supply, tine_buffer *to)
