@@ -91,7 +91,8 @@ static tine_ompt_slot *slot_for(const void *address)
     if (!address || __atomic_test_and_set(&is_adding, __ATOMIC_ACQUIRE))
         return NULL;
     tine_ompt_slot *slot = NULL;
-    if (!known[at].address && known_count < TINE_OMPT_SLOTS) {
+    // Asking for one slot too many is what tells the collector that some regions have none.
+    if (!known[at].address && known_count <= TINE_OMPT_SLOTS) {
         known_count++;
         slot = known[at].slot = new_slot(address);
         __atomic_store_n(&known[at].address, address, __ATOMIC_RELEASE);

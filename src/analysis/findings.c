@@ -260,6 +260,15 @@ static void find_ending(const tine_result *result, tine_findings *to)
                            .remedy = "Check that it ends the same way without tine."});
 }
 
+static const char *truncation_remedy(const tine_result *result, enum tine_stack_quality quality)
+{
+    // Windows has no ptrace, and there the knob can only make the copy smaller.
+    if (quality == TINE_STACK_TOO_LARGE && strcmp(result->manifest->collector, "suspend") == 0)
+        return "If -knob stack-size was set, collect again without it. Otherwise they are over the "
+               "limit on a stack's size.";
+    return tine_truncation_of(quality)->remedy;
+}
+
 static void find_gaps(const tine_result *result, const tine_quality *quality, tine_findings *to)
 {
     for (enum tine_stack_quality each = TINE_STACK_NO_RULE; each < TINE_STACK_QUALITIES; each++) {
@@ -269,7 +278,7 @@ static void find_gaps(const tine_result *result, const tine_quality *quality, ti
             add(to, (tine_finding){.id = "truncated-stacks",
                                    .text = FORMAT("%.1f%% of stacks are truncated because %s.",
                                                   share, tine_truncation_of(each)->cause),
-                                   .remedy = tine_truncation_of(each)->remedy});
+                                   .remedy = truncation_remedy(result, each)});
     }
     if (tine_percent(quality->unnamed, quality->sampled) > 1)
         add(to, (tine_finding){.id = "unnamed-code",

@@ -173,6 +173,15 @@ static void note_faults(const tine_channel *channel)
                       "the target overwrote memory that it shares with tine, so some of its "
                       "records are missing",
                       "look for stray writes, for example with AddressSanitizer");
+    uint64_t lost = 0;
+    for (size_t i = 0; i < TINE_FAMILIES; i++)
+        lost += count_lost(channel, i);
+    if (lost && channel->reader.was_all_open) {
+        TINE_AUTO_FREE char *text = tine_format(
+            "over %d living threads had records for tine, and the later ones went unheard",
+            TINE_CHANNEL_BLOCKS);
+        tine_job_note(job, text, "run the program with fewer threads");
+    }
     if (channel->had_annotations)
         tine_writer_note(job->writer,
                          &(tine_note){"this period lacks the tasks and frames that began before "
@@ -232,6 +241,7 @@ void tine_channel_renew(tine_channel *channel, tine_job *job)
     channel->is_renewed = true;
     channel->had_annotations = channel->has_annotations;
     channel->reader.malformed = 0;
+    channel->reader.was_all_open = false;
     atomic_store(&channel->must_stop, false);
 }
 

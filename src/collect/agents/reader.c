@@ -64,12 +64,15 @@ void tine_reader_begin(tine_channel_reader *reader, uint64_t horizon)
 {
     reader->horizon = horizon;
     reader->lanes = 0;
+    size_t open = 0;
     EACH_TAKEN(index, reader->memory)
     {
+        open += !LOAD(reader->memory->blocks[index].is_closed);
         lane fresh = {.block = (uint32_t)index, .end = end_of(&reader->memory->blocks[index])};
         if (look_ahead(reader, &fresh))
             reader->heap[reader->lanes++] = fresh;
     }
+    reader->was_all_open |= open == TINE_CHANNEL_BLOCKS;
     for (size_t i = reader->lanes / 2; i-- > 0;)
         sift_down(reader, i);
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     tine_channel_memory *memory;
     uint64_t malformed; // Blocks whose rest was dropped.
+    bool was_all_open;  // At some time each block was a different thread's, so no other could send.
 
     uint64_t horizon;
     uint32_t positions[TINE_CHANNEL_BLOCKS];

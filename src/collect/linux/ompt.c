@@ -80,12 +80,15 @@ void tine_ompt_record(const tine_ompt *ompt, const tine_job *job)
         if (pread(ompt->fd, &slot, sizeof slot,
                   (off_t)(offsetof(tine_ompt_log, slots) + i * sizeof slot)) == sizeof slot)
             record_slot(job, &slot);
-    if (!starts)
+    if (!starts) {
         tine_job_note(job,
                       "no OpenMP runtime loaded the agent: libgomp has no OMPT. Regions come from "
                       "samples, so their instances are not counted",
                       "for counts, link the program with LLVM's libomp, which runs GCC's code too");
-    else if (used > TINE_OMPT_SLOTS)
-        tine_job_note(job, "the OpenMP agent had no room for some regions, which come from samples",
-                      NULL);
+    } else if (used > TINE_OMPT_SLOTS) {
+        TINE_AUTO_FREE char *text =
+            tine_format("the OpenMP agent has room for %d regions, and the rest come from samples",
+                        TINE_OMPT_SLOTS);
+        tine_job_note(job, text, NULL);
+    }
 }
