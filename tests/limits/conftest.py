@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from gui_client import serve  # noqa: F401
-from harness import ROOT, Tine
+from harness import ROOT, WORKLOADS, Tine
 
 
 class CappedTine(Tine):
@@ -15,10 +15,11 @@ class CappedTine(Tine):
     def as_user(self, user):
         return CappedTine(self.program, self.folder, user)
 
-    def start(self, *arguments, megabytes=512, wrapper=(), **options):
+    def start(self, *arguments, megabytes=512, wrapper=(), env=None, **options):
         caps = (*wrapper, "prlimit", f"--as={megabytes << 20}", "--cpu=30", "--core=0")
         # Each of glibc's arenas reserves 64 MB, so their number would tie the cap to the CPUs'.
-        return super().start(*arguments, wrapper=caps, env={"MALLOC_ARENA_MAX": "1"}, **options)
+        env = {"MALLOC_ARENA_MAX": "1", **(env or {})}
+        return super().start(*arguments, wrapper=caps, env=env, **options)
 
     def says(self, words, *arguments, status=0, **options):
         done = self.run(*arguments, status=status, **options)
@@ -31,6 +32,11 @@ def tine(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    return tmp_path_factory.mktemp("stage")
+
+
 @pytest.fixture
 def build(tine):
     def compile_source(source, *flags):
@@ -39,3 +45,10 @@ def build(tine):
         return tine.folder / "app"
 
     return compile_source
+
+
+@pytest.fixture
+def workload(tine, build):
+    agents = tine.program.parent / "agents"
+    return build(WORKLOADS / "past_limits.c", f"-I{ROOT / 'include'}", f"-L{agents}", "-ltine",
+                 f"-Wl,-rpath,{agents}")

@@ -1,6 +1,8 @@
 """The limits in docs/interchange.md, docs/command-line.md and docs/gui-server.md."""
 
+import contextlib
 import gzip
+import http.client
 import os
 import struct
 import subprocess
@@ -8,8 +10,9 @@ import subprocess
 import pytest
 
 import test_gui_guards
-from etl_files import small_trace
+from etl_files import APP, NTDLL, small_trace
 from foreign_files import message, perf_records, record, small_perf_data, small_pprof, varint
+from profiles import wait_for
 
 MB = 1 << 20
 
@@ -105,6 +108,17 @@ def test_inlined_functions_of_a_pprof_location(tine, count):
     assert ("over 1024 inlined functions" in summary) == (count > 1024)
 
 
+@pytest.mark.parametrize("depth, is_cut", [(191, False), (192, True), (8000, True)])
+def test_frames_of_an_etw_stack(tine, depth, is_cut):
+    trace = small_trace()
+    trace.sample(95, 12, APP + 0x1000)
+    trace.stack(95, 95, 100, 12, *[APP + 0x1000] * (depth - 1), NTDLL + 0x100)
+    (tine.folder / "input").write_bytes(trace.bytes())
+    tine.run("import", "input")
+    stack = max(tine.stacks(), key=len)
+    assert len(stack) >= 191 and (stack[0] == "[truncated]") == is_cut
+
+
 @pytest.mark.parametrize("size, words", [(4096 * MB, "cut off or malformed"),
                                          (4096 * MB + 1, "over 4 GB")])
 def test_pipe(tine, size, words):
@@ -139,6 +153,34 @@ def test_an_endless_option_file(tine):
 
 def test_requests_to_the_server(serve):
     test_gui_guards.test_a_request_has_a_size_limit(serve, None)
+
+
+def test_the_server_holds_128_connections(serve):
+    """Each has a thread, whose stack counts towards the cap."""
+    gui = serve(megabytes=1536)
+
+    def ask(connection):
+        headers = {"Authorization": f"Bearer {gui.token}"}
+        connection.request("GET", "/api/v1/project", headers=headers)
+        return connection
+
+    def is_answered(connection):
+        response = connection.getresponse()
+        return response.read() and response.status == 200
+
+    with contextlib.ExitStack() as stack:
+        *held, extra = (stack.enter_context(contextlib.closing(
+            http.client.HTTPConnection("127.0.0.1", gui.port, timeout=60))) for _ in range(129))
+        assert all(is_answered(ask(connection)) for connection in held)
+        with pytest.raises(ConnectionError):
+            is_answered(ask(extra))
+        assert all(is_answered(ask(connection)) for connection in held)
+    wait_for(lambda: is_serving(gui), "room for a connection")
+
+
+def is_serving(gui):
+    with contextlib.suppress(ConnectionError):
+        return gui.get("project")
 
 
 def test_the_server_runs_16_jobs_at_once(serve):

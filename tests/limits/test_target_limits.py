@@ -1,28 +1,29 @@
-"""The limits on what a target does and on its binary: docs/{limits,api,jit,symbols}.md."""
+"""The limits on what a target does and on its binary: docs/{limits,api,gpu,jit,symbols}.md."""
 
 import os
 import platform
+import re
 import struct
 import subprocess
 import sys
+import tempfile
 import zlib
+from pathlib import Path
 
 import pytest
 
-from harness import ROOT, WORKLOADS
+from harness import WORKLOADS
 
 MB = 1 << 20
 # A child of pytest itself would start with pytest's peak.
 PRINT_PEAK_KB = (sys.executable, "-c", "import resource as r, subprocess as s, sys\n"
                  "s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)")
+USER_TASKS = ("-knob", "enable-user-tasks=true")
 x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it writes x86-64 code")
 
 
-@pytest.fixture
-def workload(tine, build):
-    agents = tine.program.parent / "agents"
-    return build(WORKLOADS / "past_limits.c", f"-I{ROOT / 'include'}", f"-L{agents}", "-ltine",
-                 f"-Wl,-rpath,{agents}")
+def unwrapped(text):
+    return " ".join(text.split())
 
 
 def hottest_stack(tine):
@@ -57,6 +58,82 @@ def test_nested_tasks(tine, workload, count):
 def test_distinct_names(tine, workload, count, is_past):
     tine.collect("--", workload, "names", count, megabytes=1024)
     assert ("[Too many names]" in tine.run("report", "tasks").stdout) == is_past
+
+
+def lost_marks(summary):
+    found = re.search(r"(\d+) of the program's annotations were lost", unwrapped(summary))
+    return int(found[1]) if found else 0
+
+
+@pytest.mark.parametrize("count, is_past", [(440_000, False), (480_000, True)])
+def test_marks_that_are_yet_to_be_read(tine, workload, count, is_past):
+    """A task takes 296 bytes. The program would never end if it waited for tine."""
+    summary = tine.collect("--", workload, "flood", count).stderr
+    kept = max(int(row["Task Count"]) for row in tine.rows("tasks"))
+    assert (kept < count) == (lost_marks(summary) > 0) == is_past
+    assert count - kept <= lost_marks(summary) <= 2 * (count - kept) + 1
+    assert "living threads" not in unwrapped(summary)
+
+
+@pytest.mark.parametrize("count", [4096, 4097])
+def test_threads_that_mark(tine, workload, count):
+    summary = tine.collect("--", workload, "crowd", count, megabytes=1024).stderr
+    assert [row["Task Count"] for row in tine.rows("tasks")] == ["4096"]
+    assert (lost_marks(summary) > 0) == (count > 4096)
+    assert ("over 4096 living threads" in unwrapped(summary)) == (count > 4096)
+
+
+@pytest.mark.parametrize("size", [255, 256])
+def test_the_name_of_a_thread(tine, workload, size):
+    tine.collect("--", workload, "thread-name", size)
+    assert tine.rows("hotspots", "-group-by", "thread")[0]["Thread"].split()[0] == "x" * 255
+
+
+@x86_64
+@pytest.mark.parametrize("count, line", [(900, "900"), (1100, "[Unknown]")])
+def test_lines_of_a_generated_method(tine, workload, count, line):
+    tine.collect(*USER_TASKS, "--", workload, "method-lines", count)
+    (row,) = tine.rows("hotspots", "-group-by", "source-line", "-filter", "function=method")
+    assert row["Source Line"] == line
+
+
+@x86_64
+def test_names_and_lines_of_generated_methods(tine, workload):
+    tine.says("over 256 MB of names and lines", "collect", "hotspots", *USER_TASKS, "--", workload,
+              "methods", 2**17, megabytes=1536)
+
+
+@pytest.fixture
+def in_memory():
+    """Removing 65,536 files takes minutes on a disk that is mounted with `discard`."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+@pytest.mark.parametrize("count, size, kept", [
+    (2**16, 16, 2**16), (2**16 + 1, 16, 2**16), (8, 32 * MB, 8), (9, 32 * MB, 8),
+    (1, 256 * MB + 1, 0)])
+def test_the_source_of_kernels(tine, build, in_memory, count, size, kept):
+    program = build(WORKLOADS / "opencl.c", "-lOpenCL")
+    done = tine.run("collect", "gpu-hotspots", "-knob", "profiling-mode=source-analysis", "-r",
+                    in_memory / "r", "--", program, "sources", count, size, megabytes=2048)
+    sizes = [path.stat().st_size for path in in_memory.glob("r/archive/**/*.cl")]
+    assert sizes == [size] * kept
+    assert ("over 256 MB or 65536 programs" in unwrapped(done.stderr)) == (kept < count)
+
+
+@x86_64
+@pytest.mark.parametrize("count", [16384, 16385])
+def test_openmp_constructs(tine, build, count):
+    """Each call is a construct of its own."""
+    call = "lea nothing(%rip), %rdi; mov $1, %edx; xor %ecx, %ecx; call GOMP_parallel"
+    body = (f'void nothing(void) {{}}\n'
+            f'__asm__("regions: push %rax; .rept {count}; {call}; .endr; pop %rax; ret");\n'
+            f'void regions(void);')
+    done = tine.run("collect", "threading", "-knob", "analyze-openmp=true", "--",
+                    spinner(tine, build, body, "regions()", "-l:libomp.so.5"), megabytes=1024)
+    assert ("has room for 16384 regions" in unwrapped(done.stderr)) == (count > 16384)
+    assert sum(int(row["Instance Count"] or 0) for row in tine.rows("openmp")) == 16384
 
 
 @x86_64
@@ -147,10 +224,36 @@ def test_the_copy_of_a_deleted_program(tine, build, size, is_kept):
     assert "main" in said and ("such copies stop at 256 MB" in said) != is_kept
 
 
+@pytest.mark.parametrize("size, is_copied", [(32 * MB, True), (32 * MB + 1, False)])
+def test_a_program_on_a_new_mount(tine, build, size, is_copied):
+    """One that tine does not copy stays open, so umount is refused. It has its names either way."""
+    os.truncate(spinner(tine, build, "", "SPIN; SPIN"), size)
+    script = "mkdir m && mount -t tmpfs x m && cp app m && m/app && umount m"
+    done = tine.collect("--", "sh", "-c", script, wrapper=("unshare", "-rm"), status=None)
+    assert (done.returncode == 0) == is_copied == ("busy" not in done.stderr)
+    assert tine.rows("hotspots")[0]["Function"] == "main"
+
+
 def test_a_source_file(tine, build):
     tine.collect("--", spinner(tine, build, "", "SPIN", "-g"))
     os.truncate(tine.folder / "app.c", 256 * MB + 1)
     tine.says("so its lines have no text", "report", "hotspots", "-source-object", "function=main")
+
+
+@pytest.mark.parametrize("size, end", [(16384, "xx"), (16385, "x[1 more bytes]")])
+def test_a_line_of_source(tine, build, size, end):
+    line = "void f(void) { SPIN; } // ".ljust(size, "x")
+    tine.collect("--", spinner(tine, build, line, "f()", "-g", "-fno-inline"))
+    rows = tine.rows("hotspots", "-source-object", "function=f")
+    assert next(row["Source"] for row in rows if row["Source Line"] == "2").endswith(end)
+
+
+@pytest.mark.parametrize("depth", [64, 65])
+def test_nested_loops(tine, build, depth):
+    loops = "for (volatile int i = 0; i < 1; i++)\n" * (depth - 1)
+    tine.collect("--", spinner(tine, build, "", f"\n{loops} SPIN", "-g", "-O0"))
+    stacks = tine.stacks("-loop-mode", "loop-and-function")
+    assert sum(name.startswith("[Loop") for name in max(stacks, key=stacks.get)) == 64
 
 
 @x86_64

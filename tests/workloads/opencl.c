@@ -6,6 +6,8 @@
 //   stuck     exits with two commands that can never start
 //   absent    asks for an accelerator
 //   enqueue   prints the microseconds that COUNT launches take to give, and to give and end
+//   sources   makes COUNT more programs, whose texts differ and have as many bytes as a third word
+//   says
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "work.h"
@@ -146,6 +148,20 @@ static void enqueue(cl_command_queue queue, int count)
     printf("%f %f\n", 1e6 * giving / count, 1e6 * (seconds_on(CLOCK_MONOTONIC) - start) / count);
 }
 
+static void make_sources(int count, size_t size)
+{
+    char *text = malloc(size);
+    if (!text)
+        exit(1);
+    memset(text, ' ', size);
+    for (int i = 0; i < count; i++) {
+        text[snprintf(text, size, "// %d", i)] = '\n';
+        CHECK(clReleaseProgram(
+            clCreateProgramWithSource(context, 1, (const char *[]){text}, &size, NULL)));
+    }
+    free(text);
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
@@ -155,6 +171,10 @@ int main(int argc, char **argv)
         platform, strcmp(mode, "absent") == 0 ? CL_DEVICE_TYPE_ACCELERATOR : CL_DEVICE_TYPE_CPU, 1,
         &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    if (strcmp(mode, "sources") == 0) {
+        make_sources((int)argument(argc, argv, 2, 1), (size_t)argument(argc, argv, 3, 16));
+        return 0;
+    }
     buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof host, NULL, NULL);
     program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));

@@ -1,8 +1,13 @@
 // past_limits MODE COUNT: makes COUNT of something that tine has a limit on.
 #include <tine.h>
 
+#include "../../agents/itt/itt.h"
 #include "work.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,6 +28,66 @@ static void name_tasks(long count)
         snprintf(name, sizeof name, "task %ld", i);
         tine_task_begin(name);
         tine_task_end();
+    }
+}
+
+// Marks while tine is stopped, and so can read nothing.
+static void flood(long count)
+{
+    tine_task_begin("first");
+    tine_task_end();
+    const char *named = getenv("TINE_COLLECTOR");
+    pid_t collector = named ? (pid_t)strtol(named, NULL, 10) : getppid();
+    char name[240] = "";
+    memset(name, 'x', sizeof name - 1);
+    kill(collector, SIGSTOP);
+    for (long i = 0; i < count; i++) {
+        tine_task_begin(name);
+        tine_task_end();
+    }
+    kill(collector, SIGCONT);
+}
+
+static void *mark_and_stay(void *barrier)
+{
+    tine_task_begin("crowd");
+    tine_task_end();
+    pthread_barrier_wait(barrier);
+    pause();
+    return NULL;
+}
+
+static void crowd(long count)
+{
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, (unsigned)count + 1);
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 << 10);
+    for (long i = 0; i < count; i++)
+        if (pthread_create(&(pthread_t){0}, &small, mark_and_stay, &barrier))
+            exit(1);
+    pthread_barrier_wait(&barrier);
+    sleep(1);
+    _exit(0);
+}
+
+static void name_thread(long size)
+{
+    char name[1024] = "";
+    memset(name, 'x', (size_t)size);
+    tine_name_thread(name);
+    spin_for(0.1);
+}
+
+// Fills the present folder with hard links, which cost less than files do.
+static void make_files(long count)
+{
+    char first[32] = "", name[32];
+    for (long i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "%07ld", i);
+        if (link(first, name) && close(creat(memcpy(first, name, sizeof name), 0644)))
+            exit(1);
     }
 }
 
@@ -83,6 +148,23 @@ static void write_dump(long count)
     fclose(dump);
 }
 
+// Announces `count` methods through ITT's JIT API, each with `lines` lines, and runs the last line.
+static void announce(long count, uint32_t lines, const char *name)
+{
+    void *collector = dlopen(getenv("INTEL_JIT_PROFILER64"), RTLD_NOW);
+    unsigned (*initialize)(void) = dlsym(collector, "Initialize");
+    unsigned (*notify)(unsigned, const void *) = dlsym(collector, "NotifyEvent");
+    static itt_jit_line table[2048];
+    for (uint32_t i = 0; i < lines; i++)
+        table[i] = (itt_jit_line){.end = (i + 1) * 6, .line = i + 1};
+    uint8_t *code = map_code((size_t)lines * 6, -1);
+    initialize();
+    for (long i = 0; i < count; i++)
+        notify(ITT_JIT_LOAD,
+               &(itt_jit_method){1, name, code, lines * 6, lines, table, .first.file = name});
+    run_generated(code + (size_t)(lines - 1) * 6, 0.2);
+}
+
 int main(int argc, char **argv)
 {
     long count = (long)argument(argc, argv, 2, 0);
@@ -90,6 +172,18 @@ int main(int argc, char **argv)
         nest_tasks(count);
     else if (strcmp(argv[1], "names") == 0)
         name_tasks(count);
+    else if (strcmp(argv[1], "flood") == 0)
+        flood(count);
+    else if (strcmp(argv[1], "crowd") == 0)
+        crowd(count);
+    else if (strcmp(argv[1], "thread-name") == 0)
+        name_thread(count);
+    else if (strcmp(argv[1], "files") == 0)
+        make_files(count);
+    else if (strcmp(argv[1], "method-lines") == 0)
+        announce(1, (uint32_t)count, "method");
+    else if (strcmp(argv[1], "methods") == 0)
+        announce(count, 1, memset((char[1024]){0}, 'x', 1023));
     else if (strcmp(argv[1], "map-lines") == 0)
         write_map(count, 0);
     else if (strcmp(argv[1], "map-size") == 0)
