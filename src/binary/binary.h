@@ -76,7 +76,8 @@ typedef struct {
     uint32_t line;    // 0 if unknown.
 } tine_binary_frame;
 
-// Deeper inlining loses its innermost functions.
+// In a longer chain, one frame of this name stands for the innermost functions.
+#define TINE_DEEPER_INLINED "[Deeper inlined functions]"
 enum {
     TINE_INLINE_LIMIT = 1024
 };

@@ -40,6 +40,9 @@ static tine_error *unpack_gpu_sources(const char *dir, const tine_trace *trace)
         TINE_AUTO_FREE char *path =
             tine_format("%s/" TINE_ARCHIVED_SOURCES TINE_GPU_SOURCE_FOLDER "/" TINE_GPU_SOURCE_NAME,
                         dir, (unsigned long long)source->hash);
+        tine_file_info earlier = tine_file_examine(path);
+        if (earlier.kind == TINE_FILE_REGULAR && earlier.size == source->text.count)
+            continue;
         tine_error *err = tine_archive_write(path, tine_buffer_bytes(&source->text));
         if (err)
             return err;

@@ -200,18 +200,17 @@ const char *tine_result_state(const tine_result *result)
 static void note_merged_objects(const tine_trace *trace, tine_text_list *to)
 {
     enum {
-        TOLD_APART = 1 << 20,
         KINDS = 1 << TINE_OBJECT_FUTEX | 1 << TINE_OBJECT_MUTEX | 1 << TINE_OBJECT_SEMAPHORE |
                 1 << TINE_OBJECT_JOIN | 1 << TINE_OBJECT_FILE | 1 << TINE_OBJECT_SOCKET |
                 1 << TINE_OBJECT_PIPE | 1 << TINE_OBJECT_POLL | 1 << TINE_OBJECT_CALL
     };
-    for (size_t id = TOLD_APART + 1; id < trace->objects.count; id++) {
+    for (size_t id = TINE_OBJECTS_TOLD_APART + 1; id < trace->objects.count; id++) {
         const tine_wait_object *object = &trace->objects.items[id];
         if (!object->address && !*object->name && KINDS >> object->kind & 1) {
             TINE_PUSH(to, tine_format("threads waited on over %d objects, so the later ones have "
                                       "no names and share a row for each kind; collect for a "
                                       "shorter time",
-                                      TOLD_APART));
+                                      TINE_OBJECTS_TOLD_APART));
             return;
         }
     }

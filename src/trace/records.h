@@ -192,6 +192,10 @@ enum tine_object_kind {
     TINE_OBJECT_KINDS,
 };
 
+enum {
+    TINE_OBJECTS_TOLD_APART = 1 << 20 // A collector tells further ones apart only by their kind.
+};
+
 // What a thread waited on, as far as its system call tells.
 typedef struct {
     enum tine_object_kind kind;

@@ -3,6 +3,8 @@
 import pytest
 
 import names
+import pe_files
+from made_results import made  # noqa: F401
 from trace_files import INTERVALS, OBJECT, SAMPLES, append, block, chunk, columns, sealed, zstd
 
 
@@ -29,12 +31,16 @@ def test_wait_objects_that_were_not_told_apart_are_noted(fast_tine, last_address
     assert ("over 1048576 objects" in said) == (not last_address)
 
 
-def test_an_inline_chain_that_is_cut_is_marked(tine, folder):
+def write_deep_chain(folder):
     """Function fN is on line N, and has a store of its own if it is one of the innermost."""
     source = [f"static inline __attribute__((always_inline)) void f{i}(volatile int *p) "
               f"{{ {f'*p = {i};' if i < 6 else ''} {f'f{i - 1}(p);' if i > 1 else ''} }}"
               for i in range(1, 1027)]
     (folder / "deep.c").write_text("\n".join([*source, "void work(int *p) { f1026(p); }\n"]))
+
+
+def test_an_inline_chain_that_is_cut_is_marked(tine, folder):
+    write_deep_chain(folder)
     names.run("clang", "-O1", "-g", "-shared", "deep.c", "-o", "deep.so", cwd=folder)
     found = names.named(tine, folder / "deep.so", names.instructions(folder / "deep.so", "work"))
     chains = {chain[0].line: [(frame.name, frame.line) for frame in chain]
@@ -43,3 +49,16 @@ def test_an_inline_chain_that_is_cut_is_marked(tine, folder):
     assert chains[4] == [("f4", 4), *callers] and len(chains[4]) == 1024
     for line in 1, 2, 3:
         assert chains[line] == [("[Deeper inlined functions]", line), *callers]
+
+
+def test_an_inline_chain_of_a_pdb_that_is_cut_is_marked(tine, folder, made):  # noqa: F811
+    write_deep_chain(folder)
+    names.run("clang", f"--target={pe_files.TRIPLES['x64']}", "-O1", "-g", "-gcodeview", "-c",
+              "deep.c", "-o", "deep.obj", cwd=folder)
+    names.run("lld-link", "/dll", "/noentry", "/nodefaultlib", "/debug", "/export:work", "deep.obj",
+              cwd=folder)
+    stores = range(0x1000, 0x1000 + 5 * 6, 6)  # Of f5 to f1, each in six bytes.
+    found = pe_files.named(tine, made, pe_files.Binary(folder / "deep.dll"), stores)
+    callers = [*(f"f{i}" for i in range(5, 1027)), "work"]
+    assert [[frame.name for frame in found[rva]] for rva in stores] == [
+        callers, ["f4", *callers], *[["[Deeper inlined functions]", *callers]] * 3]

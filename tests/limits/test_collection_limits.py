@@ -39,7 +39,7 @@ def test_tasks(tine, workload):
 def test_gpu_calls(tine, workload):
     summary = summarize(tine, "gpu-hotspots", "--", workload, "calls", 2**24 + 1000,
                         megabytes=6144)
-    assert counted("(?:records of )?OpenCL calls", summary) == 1000
+    assert counted("OpenCL calls were past the limit", summary) == 1000
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root sees the object of every wait")

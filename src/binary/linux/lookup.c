@@ -289,10 +289,9 @@ static const tine_binary_function *real_function(tine_elf_module *binary,
     return function;
 }
 
-// Stands for the innermost functions of a chain that is too long.
 static const tine_binary_function *cut_marker(tine_elf_module *binary)
 {
-    const char *name = "[Deeper inlined functions]";
+    const char *name = TINE_DEEPER_INLINED;
     tine_binary_function *marker =
         intern(binary, &binary->by_name, (uint64_t)text_id(binary, name) << 32, 0);
     marker->name = marker->full_name = name;

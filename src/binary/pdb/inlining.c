@@ -105,7 +105,7 @@ static tine_pdb_inlining *read_inlining(const tine_pdb_unit *unit, const tine_pd
 {
     tine_pdb_inlining *inlining = TINE_NEW(tine_pdb_inlining);
     tine_cursor c = tine_pdb_cursor_at(unit->symbols, piece->body);
-    uint32_t caller = 0, depth = 0;
+    uint32_t caller = 0, depth = 0, deepest_kept = 0;
     for (tine_pdb_record record; c.pos < piece->body_end && tine_pdb_next_record(&c, &record);) {
         if (record.kind == S_INLINESITE_END && caller) {
             caller = inlining->sites.items[caller - 1].caller;
@@ -118,11 +118,12 @@ static tine_pdb_inlining *read_inlining(const tine_pdb_unit *unit, const tine_pd
         tine_cursor_take(&record.body, record.kind == S_INLINESITE2 ? 4 : 0);
         TINE_PUSH(&inlining->sites, (tine_pdb_site){caller, .inlinee = inlinee});
         caller = (uint32_t)inlining->sites.count;
-        if (++depth >= TINE_INLINE_LIMIT)
-            continue;
-        TINE_EXTEND(&inlining->levels, depth);
-        site_reader r = {inlining, &inlining->levels.items[depth - 1], caller, piece->range.rva,
-                         .place = tine_pdb_unit_definition(unit, inlinee)};
+        // The last level has the code of all that are deeper, to show where a chain is cut.
+        uint32_t level = TINE_MIN(depth + 1, (uint32_t)TINE_INLINE_LIMIT);
+        deepest_kept = ++depth == level ? caller : deepest_kept;
+        TINE_EXTEND(&inlining->levels, level);
+        site_reader r = {inlining, &inlining->levels.items[level - 1], deepest_kept,
+                         piece->range.rva, .place = tine_pdb_unit_definition(unit, inlinee)};
         r.has_lines = r.place.file != UINT32_MAX;
         read_site_lines(&r, unit, piece->range.rva, &record.body);
     }
@@ -203,6 +204,14 @@ void tine_pdb_add_inlined(tine_pdb *pdb, tine_pdb_unit *unit, tine_pdb_piece *pi
         tine_pdb_site *site = &inlining->sites.items[number - 1];
         if (!site->function)
             site->function = inlined_function(pdb, unit, site->inlinee);
+        if (depth == TINE_INLINE_LIMIT) {
+            if (!pdb->cut_marker)
+                pdb->cut_marker = tine_pdb_new_function(pdb, TINE_DEEPER_INLINED, 0, NULL, 0);
+            TINE_PUSH(&pdb->answer.frames, (tine_pdb_frame){.function = pdb->cut_marker});
+            number = inlining->sites.items[site->caller - 1].caller;
+            depth--; // It stands for its caller too, to leave room for the function itself.
+            continue;
+        }
         // A site need not cover all the code of those within it. It then has no line there.
         tine_pdb_frame frame = {site->function, .file = site->function->file};
         if (line && line->site == number)

@@ -143,6 +143,7 @@ struct tine_pdb {
     tine_map fingerprint_of, inlinees;
     TINE_VEC(tine_fingerprint) fingerprints;
     TINE_VEC(tine_pdb_function *) inlined;
+    tine_pdb_function *cut_marker;
     tine_pdb_answer answer;
     tine_arena arena;
 };

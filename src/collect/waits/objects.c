@@ -6,9 +6,8 @@
 #include <sys/xattr.h>
 
 enum {
-    MOST_OBJECTS = 1 << 20, // Further ones are told apart only by their kind.
-    LOCK_PI_2 = 13,         // FUTEX_LOCK_PI2, which older headers lack.
-    CONTENDED = 2           // What the word of a mutex holds while threads wait.
+    LOCK_PI_2 = 13, // FUTEX_LOCK_PI2, which older headers lack.
+    CONTENDED = 2   // What the word of a mutex holds while threads wait.
 };
 
 void tine_objects_release(tine_objects *objects)
@@ -27,7 +26,7 @@ void tine_objects_forget_descriptors(tine_objects *objects)
 static tine_object_id find_named(tine_objects *objects, enum tine_object_kind kind,
                                  tine_process_id process, const char *name)
 {
-    if (objects->ids.count >= MOST_OBJECTS) {
+    if (objects->ids.count >= TINE_OBJECTS_TOLD_APART) {
         name = "";
         process.index = 0;
     }
@@ -90,7 +89,7 @@ static tine_object_id find_futex(tine_objects *objects, const tine_task_thread *
                                                            : TINE_OBJECT_FUTEX,
                                .process = process->id,
                                .address = call->arguments[0]};
-    if (objects->ids.count >= MOST_OBJECTS)
+    if (objects->ids.count >= TINE_OBJECTS_TOLD_APART)
         return find_named(objects, TINE_OBJECT_FUTEX, process->id, "");
     place_in_module(objects, &process->space, call->arch, &object);
     id = tine_writer_object(objects->writer, &object);

@@ -197,7 +197,6 @@ tine_error *tine_etl_read_header(tine_bytes input, tine_etl_header *out)
     return NULL;
 }
 
-// The damage that is earliest in the file counts.
 // Takes `damage` over, and keeps that which is first in the file.
 static void fail(reader *r, size_t buffer_offset, tine_error *damage)
 {

@@ -270,10 +270,17 @@ static void explain(const gpu_listener *self, uint64_t lost)
                       "time by kernel line is unavailable for a device that is not a CPU: OpenCL "
                       "cannot sample its code",
                       "run the kernels on a CPU device, such as PoCL's");
-    if (lost || self->dropped) {
+    bool is_full = self->calls == TINE_MOST_GPU_CALLS && self->dropped;
+    if (is_full) {
         TINE_AUTO_FREE char *text = tine_format(
-            "%" PRIu64 " records of OpenCL calls were lost, so counts and times are too low",
-            lost + self->dropped);
+            "%" PRIu64 " OpenCL calls were past the limit of %d, so counts and times are too low",
+            self->dropped, TINE_MOST_GPU_CALLS);
+        tine_job_note(self->job, text, "collect for a shorter time");
+    }
+    lost += is_full ? 0 : self->dropped;
+    if (lost) {
+        TINE_AUTO_FREE char *text = tine_format(
+            "%" PRIu64 " records of OpenCL calls were lost, so counts and times are too low", lost);
         tine_job_note(self->job, text, "collect for a shorter time, with a CPU free for tine");
     }
 }
