@@ -122,16 +122,34 @@ static enum tine_time_kind kind_of(enum tine_frame_role role, unsigned marks,
     return role == TINE_ROLE_SYNC ? TINE_TIME_OVERHEAD : TINE_TIME_EFFECTIVE;
 }
 
+// Only samples count. A walk that was thrown away leaves its frames, which need not even be code.
+static bool has_sampled_unread_runtime(const tine_trace *trace, const tine_symbols *symbols,
+                                       const uint8_t *roles)
+{
+    TINE_AUTO_FREE bool *is_unread = tine_alloc(trace->stacks.count, sizeof *is_unread);
+    bool has_any = false;
+    for (size_t i = 1; i < trace->stacks.count; i++) {
+        tine_stack_node node = trace->stacks.items[i];
+        is_unread[i] =
+            is_unread[node.caller.index] ||
+            (is_runtime(roles[node.frame.index]) && !symbols->frames.items[node.frame.index].marks);
+        has_any |= is_unread[i];
+    }
+    for (size_t i = 0; has_any && i < trace->samples.count; i++)
+        if (is_unread[trace->samples.stack[i].index])
+            return true;
+    return false;
+}
+
 static const char *find_obstacle(const tine_trace *trace, const tine_symbols *symbols,
                                  const uint8_t *roles)
 {
-    for (size_t i = 1; i < trace->frames.count; i++) {
+    for (size_t i = 1; i < trace->frames.count; i++)
         if (trace->modules.items[trace->frames.items[i].module.index].kind == TINE_MODULE_NAMED)
             return "the profile has names and no code";
-        if (is_runtime(roles[i]) && !symbols->frames.items[i].marks)
-            return "the threading runtime's code was not read: run tine finalize where it is";
-    }
-    return NULL;
+    return has_sampled_unread_runtime(trace, symbols, roles)
+               ? "the threading runtime's code was not read: run tine finalize where it is"
+               : NULL;
 }
 
 tine_time_kinds tine_time_kinds_find(const tine_trace *trace, const tine_symbols *symbols,

@@ -7,6 +7,7 @@ import pytest
 
 from calm import needs_calm
 from harness import ROOT
+from made_results import FILE, MS, made  # noqa: F401
 from profiles import chain, percent, running, seconds, truth, under
 
 COMPILERS = {"libgomp": "gcc", "libomp": "clang"}
@@ -196,3 +197,14 @@ def test_tbb(fast_tine, build):
     rows = fast_tine.json("hotspots", "-group-by", "module")["rows"]
     library = next(row for row in rows if row["Module"].startswith("libtbb"))
     assert library["CPU Time:Effective Time"] == 0 and library["CPU Time:Spin Time"] > 0
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_only_sampled_unread_code_makes_spin_time_unknown(tine, made, is_sampled):  # noqa: F811
+    result = made()
+    thread = result.intern("t", 100, result.intern("p", 100, "app", ""), "app")
+    for path in "/gone/app", "/gone/libgomp.so.1":
+        last = result.intern("f", result.intern("m", FILE, path, ""), 0x1000, "", "", 0)
+    result.add("s", 1, 0, MS, thread, 1, 0, 0, 1, last if is_sampled else 1)
+    tine.run("finalize", "-r", result.finish(user=MS))
+    assert ("code was not read" in tine.run("report", "summary").stdout) == is_sampled
