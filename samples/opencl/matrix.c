@@ -86,9 +86,9 @@ static void fetch_answer(void)
 
 static void copying(void)
 {
-    for (size_t first = 0; first < n * n; first += n / 8) {
+    for (size_t first = 0; first < n * n; first += FEW) {
         send_inputs();
-        launch(first, n / 8);
+        launch(first, FEW);
     }
     fetch_answer();
 }

@@ -31,10 +31,18 @@ def shared_folder():
 
 
 @pytest.fixture(scope="session")
-def stage():
+def session_stage():
     path = shared_folder()
     yield path
     shutil.rmtree(path)
+
+
+@pytest.fixture(scope="module")
+def stage(session_stage):
+    """Empty each time, since a second try at a module's last test makes its fixtures again."""
+    path = Path(tempfile.mkdtemp(dir=session_stage))
+    path.chmod(0o777)
+    return path
 
 
 @pytest.fixture
@@ -52,13 +60,13 @@ def staged(stage, preset, config):
 
 
 @pytest.fixture(scope="session")
-def sanitized_program(stage, pytestconfig):
-    return staged(stage, "sanitize", pytestconfig)
+def sanitized_program(session_stage, pytestconfig):
+    return staged(session_stage, "sanitize", pytestconfig)
 
 
 @pytest.fixture(scope="session")
-def release_program(stage, pytestconfig):
-    return staged(stage, "release", pytestconfig)
+def release_program(session_stage, pytestconfig):
+    return staged(session_stage, "release", pytestconfig)
 
 
 @pytest.fixture
@@ -90,7 +98,7 @@ def collector(request):
 
 
 @pytest.fixture(scope="session")
-def build(stage):
+def build(session_stage):
     """build("x.c", "-O0", compiler="clang") compiles a file of tests/workloads, once."""
     built = {}
 
@@ -98,7 +106,7 @@ def build(stage):
         key = (source, flags, compiler)
         if key not in built:
             need(compiler)
-            program = Path(tempfile.mkdtemp(dir=stage)) / Path(source).stem
+            program = Path(tempfile.mkdtemp(dir=session_stage)) / Path(source).stem
             program.parent.chmod(0o755)
             command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread"]
             subprocess.run([*command, WORKLOADS / source, *flags, "-o", program], check=True)

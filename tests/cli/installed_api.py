@@ -20,9 +20,9 @@ def output(*command, **options):
 
 
 @pytest.fixture(scope="session")
-def prefix(stage, sanitized_program):
+def prefix(session_stage, sanitized_program):
     """It is moved after the installation, as a user may move it."""
-    top = Path(tempfile.mkdtemp(dir=stage))
+    top = Path(tempfile.mkdtemp(dir=session_stage))
     top.chmod(0o755)
     output("cmake", "--install", ROOT / "build/sanitize/agents", "--prefix", top / "unmoved")
     home = (top / "unmoved").rename(top / "prefix")

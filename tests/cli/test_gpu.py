@@ -144,7 +144,7 @@ def test_a_command_that_never_ends_is_counted_and_has_no_time(tine, workload, ca
 
 
 @pytest.mark.parametrize("mode, size, expected, bound_by", [
-    ("copying", 256, {"gpu_transfer_bound"}, None),
+    ("copying", 384, {"gpu_transfer_bound"}, None),
     ("waiting", 128, {"gpu_tiny_kernels", "gpu_needless_waits"}, None),
     ("batched", 256, set(), "kernels"),
 ])

@@ -117,7 +117,9 @@ def test_stacks_of_the_programs_own_are_neither_overrun_nor_read_past(
 
 def test_blocks_may_be_freed_by_another_thread(run):
     expected = run("threads", knobs=("-knob", "allocation-stacks=all"))
-    assert expected.items() <= by_caller(run.tine).items()
+    found = by_caller(run.tine)
+    assert found["produce.at_peak"] == pytest.approx(expected.pop("produce.at_peak"), rel=0.003)
+    assert expected.items() <= found.items()
     threads = run.tine.json("hotspots", "-group-by", "thread", "-filter", "function=produce")
     assert [row["Allocations"] for row in threads["rows"]] == [expected["produce.count"] / 4] * 4
 

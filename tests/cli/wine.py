@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -66,11 +67,12 @@ def build_windows(source, output, *flags):
 
 
 @pytest.fixture(scope="session")
-def wine_home(stage):
+def wine_home(session_stage):
     need("wine", "wineserver")
     archives = list((ROOT / "build" / "mingw").glob("tine-*-windows-x64.zip"))
     assert len(archives) == 1, "run scripts/windows-zip first"
-    top = stage / "wine"
+    top = Path(tempfile.mkdtemp(dir=session_stage))
+    top.chmod(0o755)
     with zipfile.ZipFile(archives[0]) as archive:
         archive.extractall(top)
     (top / "prefix").mkdir()

@@ -33,6 +33,11 @@ def tine(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def session_stage(tmp_path_factory):
+    return tmp_path_factory.mktemp("stage")
+
+
+@pytest.fixture(scope="module")
 def stage(tmp_path_factory):
     return tmp_path_factory.mktemp("stage")
 
