@@ -97,12 +97,15 @@ def chains(tine, result):
         " JOIN modules ON modules.id = module ORDER BY frames.id"
     ).fetchall()
     # The kernel or a signal interrupts an instruction, where a function calls from the end of one.
+    # A handler returns to the start of a trampoline, which never called it.
+    trampolines = "('__restore_rt', 'runtime.sigreturn')"
     calling = connection.execute(
         "SELECT DISTINCT callers.frame FROM stacks JOIN stacks AS callers"
         " ON callers.id = stacks.caller JOIN frames ON frames.id = stacks.frame"
         " JOIN functions ON functions.id = function JOIN modules ON modules.id = module"
         " WHERE kind = 'function' AND path != 'vmlinux'"
-        " AND functions.name NOT IN ('__restore_rt', 'runtime.sigreturn')"
+        f" AND functions.name NOT IN {trampolines} EXCEPT SELECT frames.id FROM frames"
+        f" JOIN functions ON functions.id = function WHERE name IN {trampolines}"
     ).fetchall()
     connection.close()
     calling, groups = {row[0] for row in calling}, []
