@@ -22,13 +22,16 @@ struct tine_writer {
     tine_buffer *memory; // In place of the file.
     tine_codec codec;
 
+    // Looking up a frame misses the cache, and would keep all threads waiting for `lock`.
+    pthread_mutex_t frame_lock; // Of `frame_ids`, and taken first. The next frame's id needs both.
+    tine_map frame_ids;
+
     pthread_mutex_t lock;
     tine_error *failure;
     tine_writer_counts counts;
 
     uint32_t next_id[TINE_ID_TABLES];
     uint32_t first_waiting_id[TINE_ID_TABLES];
-    tine_map frame_ids;
     tine_stacks stacks;
     size_t most_stacks;
     uint64_t most_samples;
@@ -46,6 +49,7 @@ tine_writer *tine_writer_over(tine_buffer *memory)
 {
     tine_writer *writer = TINE_NEW(tine_writer);
     pthread_mutex_init(&writer->output_lock, NULL);
+    pthread_mutex_init(&writer->frame_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
     writer->memory = memory;
     for (size_t table = 0; table < TINE_ID_TABLES; table++)
@@ -70,6 +74,7 @@ void tine_writer_free(tine_writer *writer)
     if (!writer)
         return;
     pthread_mutex_destroy(&writer->output_lock);
+    pthread_mutex_destroy(&writer->frame_lock);
     pthread_mutex_destroy(&writer->lock);
     tine_appender_free(writer->file);
     tine_codec_release(&writer->codec);
@@ -319,17 +324,23 @@ tine_object_id tine_writer_object(tine_writer *writer, const tine_wait_object *o
     return id;
 }
 
-tine_frame_id tine_writer_frame(tine_writer *writer, tine_frame frame)
+static void append_frame(tine_writer *writer, tine_frame frame)
 {
     pthread_mutex_lock(&writer->lock);
-    uint32_t *next = &writer->next_id[TINE_IDS_FRAMES];
-    tine_frame_id id = {tine_map_intern(&writer->frame_ids, frame.offset,
-                                        frame.module.index << 2 | frame.kind, *next)};
-    if (id.index == *next) {
-        ++*next;
-        TINE_PUSH(&writer->frames, frame);
-    }
+    writer->next_id[TINE_IDS_FRAMES]++;
+    TINE_PUSH(&writer->frames, frame);
     pthread_mutex_unlock(&writer->lock);
+}
+
+tine_frame_id tine_writer_frame(tine_writer *writer, tine_frame frame)
+{
+    pthread_mutex_lock(&writer->frame_lock);
+    uint32_t next = writer->next_id[TINE_IDS_FRAMES];
+    tine_frame_id id = {tine_map_intern(&writer->frame_ids, frame.offset,
+                                        frame.module.index << 2 | frame.kind, next)};
+    if (id.index == next)
+        append_frame(writer, frame);
+    pthread_mutex_unlock(&writer->frame_lock);
     return id;
 }
 
