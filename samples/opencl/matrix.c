@@ -86,9 +86,12 @@ static void fetch_answer(void)
 
 static void copying(void)
 {
-    for (size_t first = 0; first < n * n; first += FEW) {
+    size_t part = FEW;
+    while (part * 64 <= n) // So that a large product still ends.
+        part *= 2;
+    for (size_t first = 0; first < n * n; first += part) {
         send_inputs();
-        launch(first, FEW);
+        launch(first, part);
     }
     fetch_answer();
 }

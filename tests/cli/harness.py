@@ -16,6 +16,13 @@ NOBODY = 65534
 SANITIZER_STATUS = 99
 
 
+def emptied(folder):
+    """For what a second try makes again."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return folder
+
+
 def lacking(what):
     """For things that scripts/setup installs: CI has them all, so there a lack is a failure."""
     if os.environ.get("CI"):

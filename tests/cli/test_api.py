@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WORKLOADS, Tine
+from harness import Tine, WORKLOADS, emptied
 from installed_api import (STRICT, annotated, by_name, functions, installed,  # noqa: F401
                            output, prefix)
 from profiles import truth
@@ -22,8 +22,7 @@ COUNTS = {"update": 10, "physics": 10, LOAD: 1, "never ends": 1}
 
 @pytest.fixture(scope="module")
 def marked(stage, prefix, annotated):
-    (stage / "marked").mkdir()
-    tine = Tine(prefix / "bin" / "tine", stage / "marked")
+    tine = Tine(prefix / "bin" / "tine", emptied(stage / "marked"))
     tine.truth = truth(tine.collect("--", annotated, "marks").stdout)
     return tine
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import ROOT, WORKLOADS, Tine
+from harness import ROOT, Tine, WORKLOADS, emptied
 
 TASKS = {task["label"]: task
          for task in json.loads((ROOT / "editors" / "tasks.json").read_text())["tasks"]}
@@ -29,8 +29,7 @@ def diagnostics(pattern, output):
 
 @pytest.fixture(scope="module")
 def profiled(sanitized_program, stage, build):
-    folder = stage / "my editor (v2)"
-    folder.mkdir()
+    folder = emptied(stage / "my editor (v2)")
     source = shutil.copy(WORKLOADS / "hot_lines.c", folder)
     tine = Tine(sanitized_program, folder)
     assert TASKS["tine: collect"]["args"][:-1] == TOOLS["tine: collect"][:-1]

@@ -12,7 +12,7 @@ from time import monotonic
 
 import pytest
 
-from harness import ROOT, Tine, lacking, need
+from harness import ROOT, Tine, emptied, lacking, need
 
 FORMATS = "folded flamegraph pprof speedscope firefox perfetto callgrind sqlite".split()
 
@@ -53,8 +53,7 @@ def node_modules():
 @pytest.fixture(scope="module")
 def results(stage, release_program):
     """A real run with threads and inlining, and a result whose stacks are known."""
-    (stage / "exports").mkdir()
-    tine = Tine(release_program, stage / "exports")
+    tine = Tine(release_program, emptied(stage / "exports"))
     tine.collect("-r", "real", ROOT / "build" / "release" / "samples" / "matrix", "threaded")
     text = "".join(f"{';'.join(stack)} {time}\n" for stack, time in KNOWN.items())
     tine.run("import", "-", "-r", "known", input=text)

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import NOBODY, WORKLOADS, need
+from harness import NOBODY, WORKLOADS, emptied, need
 from profiles import Collector, need_root, running, seconds, truth
 
 # The objects that the functions of waits.c wait on: a name, or the start of one, and a type.
@@ -174,8 +174,7 @@ def test_a_crowd_that_starts_at_once_under_a_shell_is_all_there(fast_tine, build
 @pytest.fixture(scope="module")
 def stored(stage, release_program, build):
     """A result of waits.c whose program is gone, and what that said of itself."""
-    folder = stage / "stored-waits"
-    folder.mkdir()
+    folder = emptied(stage / "stored-waits")
     program = shutil.copy(build("waits.c"), folder)
     run = subprocess.run([release_program, "collect", "threading", *ALWAYS,
                           "--", program, "10000", "2"],

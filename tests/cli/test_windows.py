@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from gui_client import Gui
-from harness import ROOT
+from harness import ROOT, emptied
 from profiles import chain, is_whole, percent, sampled, seconds, truth, under, wait_for
 from windows_events import (test_named_events_say_what_windows_lacks,  # noqa: F401
                             test_the_snapshot_works_as_it_does_without_a_pmu)
@@ -50,8 +50,7 @@ def exe(tine_exe):  # noqa: F811
 @pytest.fixture(scope="module")
 def threaded(wine_home, target, stage):  # noqa: F811
     """tine.exe in a folder that holds one threading result, and what the target measured."""
-    (stage / "threaded").mkdir()
-    tine = WineTine(wine_home, stage / "threaded")
+    tine = WineTine(wine_home, emptied(stage / "threaded"))
     return tine, truth(tine.run("collect", "threading", "--", windows_path(target), "waits").stdout)
 
 

@@ -9,10 +9,10 @@ from sshd import Server
 from wine import build_windows, windows_path
 
 
-def test_a_linux_machine_is_profiled_through_ssh(tine_exe, stage, build):
+def test_a_linux_machine_is_profiled_through_ssh(tine_exe, build):
     exe = tine_exe
     ssh = build_windows("windows/ssh.c", exe.folder / "ssh.exe", "-lws2_32")
-    with Server(stage / "sshd-for-wine") as far, far.bridge() as port:
+    with Server(exe.folder / "sshd") as far, far.bridge() as port:
         program = far.put(build("shares.c"))
         env = {"WINEPATH": windows_path(ssh.parent), "SSH_BRIDGE": str(port)}
         line = ["collect", "hotspots", "-target-system", "ssh:guest@far", "--", "sh", "-c"]
