@@ -167,8 +167,10 @@ void tine_ledger_add(const void *block, size_t size, const tine_agent_caller *ca
         return;
     ledger *l = own_ledger();
     uint8_t *shadow = shadow_of(block, true);
-    if (!l || !shadow)
+    if (!l || !shadow) {
+        ADD(tine_agent_channel->lost[TINE_FAMILY_HEAP], 1);
         return;
+    }
     if (*shadow) // It went back unseen, as from a signal handler.
         strike_out(l, block, shadow);
     l->allocations++;

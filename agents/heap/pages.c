@@ -11,6 +11,7 @@ void *tine_pages_fill(void **slot, size_t size)
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages != MAP_FAILED) {
+        munlock(pages, size); // After mlockall they would use up the program's own allowance.
         madvise(pages, size, MADV_NOHUGEPAGE); // They are touched here and there.
         if (madvise(pages, size, MADV_WIPEONFORK) != 0)
             lacks_wiping = true;

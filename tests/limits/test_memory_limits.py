@@ -88,3 +88,16 @@ def test_mlockall_without_room_fails_and_the_program_goes_on(tine, workload, ana
     limited = "prlimit", f"--memlock={8 * MB}", "setpriv", "--bounding-set=-ipc_lock"
     alone, profiled = lock(tine, workload, analysis, limited)
     assert alone.isdigit() and profiled == "ENOMEM"
+
+
+@as_root
+@pytest.mark.parametrize("analysis", ["memory-consumption"])
+@pytest.mark.parametrize("megabytes, recorded", [(8, 28), (2, 0)])
+def test_the_heap_agent_leaves_the_lock_limit(tine, workload, analysis, megabytes, recorded):
+    limited = "prlimit", f"--memlock={megabytes * MB}", "setpriv", "--bounding-set=-ipc_lock"
+    command = workload, "future", "28"
+    done = tine.run("collect", analysis, "--", *command, wrapper=limited)
+    assert done.stdout == subprocess.check_output([*limited, *command], text=True)
+    # The buffer of standard output comes last, when the limit is nearly used up.
+    assert f"Allocations: {recorded}\n" in done.stderr
+    assert f"{int(done.stdout) + 1 - recorded} records of allocations and frees" in done.stderr

@@ -65,11 +65,25 @@ static void lock(size_t count)
     }
 }
 
+// Prints how many of `count` large blocks it got, with all new memory locked.
+static void lock_future(size_t count)
+{
+    static void *volatile kept;
+    size_t got = 0;
+    if (mlockall(MCL_FUTURE))
+        exit(1);
+    for (size_t i = 0; i < count; i++)
+        got += (kept = malloc(250000)) != NULL;
+    printf("%zu\n", got);
+}
+
 int main(int argc, char **argv)
 {
     size_t count = (size_t)argument(argc, argv, 2, 0);
     if (strcmp(argv[1], "kinds") == 0)
         make_kinds(count);
+    else if (strcmp(argv[1], "future") == 0)
+        lock_future(count);
     else
         lock(count);
     return 0;

@@ -147,7 +147,8 @@ static void close_listener(tine_listener *listener, uint64_t time, uint64_t lost
             "%" PRIu64 " records of allocations and frees were lost, so some stacks' bytes are "
             "missing, and some freed blocks look leaked",
             lost);
-        tine_job_note(self->job, text, "leave a CPU free for tine");
+        tine_job_note(self->job, text,
+                      "leave a CPU free for tine; if the program calls mlockall, raise ulimit -l");
     }
     TINE_RELEASE(&self->heaps);
     tine_map_release(&self->places);
