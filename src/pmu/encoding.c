@@ -52,6 +52,12 @@ static tine_error *apply_term(tine_pmu_machine *machine, char *term, tine_encodi
             tine_error_new(TINE_NOT_FOUND, "the PMU %s has no event or field '%s'", to->unit->name,
                            term),
             "its fields are in /sys/bus/event_source/devices/%s/format", to->unit->name);
+    if (tine_text_starts_with(format, "config3:"))
+        return tine_error_new(TINE_UNSUPPORTED, "the field %s is in config3, which tine cannot set",
+                              term);
+    if (equals && strcmp(equals + 1, "?") == 0)
+        return tine_error_remedy(tine_error_new(TINE_USAGE, "the field %s needs a value", term),
+                                 "add %s=N after the event's name", term);
     uint64_t value = 1;
     if ((equals && !to_number(equals + 1, &value)) || !place_bits(format, value, to->config))
         return tine_error_new(TINE_USAGE, "the field %s (%s) cannot be '%s'", term, format,
@@ -59,34 +65,48 @@ static tine_error *apply_term(tine_pmu_machine *machine, char *term, tine_encodi
     return NULL;
 }
 
-static tine_error *apply_terms(tine_pmu_machine *machine, const char *terms, tine_encoding *to)
+// Whether `term` is a parameter, "FIELD=?", that one of `later` fills in.
+static bool is_filled_in(const char *term, const char *later)
+{
+    size_t size = strcspn(term, "?");
+    if (!size || !term[size] || term[size - 1] != '=')
+        return false;
+    TINE_AUTO_FREE char *wanted = tine_format(",%.*s", (int)size, term);
+    TINE_AUTO_FREE char *given = tine_format(",%s", later);
+    return strstr(given, wanted);
+}
+
+static tine_error *apply_terms(tine_pmu_machine *machine, const char *terms, const char *later,
+                               tine_encoding *to)
 {
     tine_error *err = NULL;
     for (size_t size; *terms && !err; terms += size + (terms[size] == ',')) {
         size = strcspn(terms, ",");
         TINE_AUTO_FREE char *term = tine_copy_bytes(terms, size);
-        err = size ? apply_term(machine, term, to) : NULL;
+        err = size && !is_filled_in(term, later) ? apply_term(machine, term, to) : NULL;
     }
     return err;
 }
 
 static const char *sysfs_terms(tine_pmu_machine *machine, const char *name, tine_encoding *to)
 {
-    char *lower = tine_arena_copy(&machine->arena, name);
-    for (char *c = lower; *c; c++)
+    char *spelled = tine_arena_copy(&machine->arena, name);
+    // Most PMUs name their events in lower case, and then any case will do.
+    bool is_exact = !strchr(name, '.') && tine_pmu_unit_file(machine, to->unit, "events", name);
+    for (char *c = spelled; *c && !is_exact; c++)
         *c = (char)tolower((uint8_t)*c);
     const char *terms =
-        strchr(name, '.') ? NULL : tine_pmu_unit_file(machine, to->unit, "events", lower);
+        strchr(name, '.') ? NULL : tine_pmu_unit_file(machine, to->unit, "events", spelled);
     if (!terms)
         return NULL;
     const char *scale = tine_pmu_unit_file(machine, to->unit, "events",
-                                           tine_arena_format(&machine->arena, "%s.scale", lower)),
+                                           tine_arena_format(&machine->arena, "%s.scale", spelled)),
                *unit = tine_pmu_unit_file(machine, to->unit, "events",
-                                          tine_arena_format(&machine->arena, "%s.unit", lower));
+                                          tine_arena_format(&machine->arena, "%s.unit", spelled));
     double factor = scale ? strtod(scale, NULL) : 1;
     to->scale = isfinite(factor) && factor > 0 ? factor : 1;
     to->scale_unit = unit ? unit : "";
-    to->name = lower;
+    to->name = spelled;
     return terms;
 }
 
@@ -145,8 +165,8 @@ static tine_error *finish(tine_pmu_machine *machine, const char *own_terms, cons
                            more_terms),
             "give its code instead, as in %s/event=0xc0,cmask=1/", encoding.unit->name);
     tine_error *err;
-    if ((err = apply_terms(machine, own_terms, &encoding)) ||
-        (err = apply_terms(machine, more_terms, &encoding)))
+    if ((err = apply_terms(machine, own_terms, more_terms, &encoding)) ||
+        (err = apply_terms(machine, more_terms, "", &encoding)))
         return err;
     if (*more_terms && encoding.unit->is_core) // No formula may take it for the plain event.
         encoding.name = tine_arena_format(&machine->arena, "%s,%s", encoding.name, more_terms);

@@ -76,7 +76,8 @@ TEST(kernel_names_cover_code_and_modules_in_any_order)
     tine_buffer text = {0};
     tine_buffer_puts(&text, "ffff1000 T __alias\nffff1000 T first\nffff1040 t second\n"
                             "ffff1080 T _etext\nffff2000 D data\n"
-                            "ffff9000 t late\t[b]\nffff8000 t early\t[a]\n");
+                            "ffff9000 t $x\t[b]\nffff9000 t late\t[b]\nffff8000 t early\t[a]\n"
+                            "ffff8800 t $d\t[a]\nffff8900 t .Ltable\t[a]\n");
     tine_kallsyms list = {0};
     tine_kallsyms_adopt(&list, &text);
     assert_kernel_name(&list, 0xffff0fff, "");

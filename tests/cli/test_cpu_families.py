@@ -301,6 +301,18 @@ def test_an_uncore_is_summed_over_its_boxes_and_scaled(sapphire):
     assert "MiB" in row["Note"]
 
 
+def test_an_event_may_have_capitals_and_parameters(sapphire, work):
+    events = sapphire.root / "sys/bus/event_source/devices/cpu/events"
+    (events / "L1_WATCH").write_text("event=0x05,umask=?\n")
+    said = sapphire.run("collect", "runsa", "-knob", "event-config=cpu/L1_WATCH/:count", "--",
+                        *work, status=125).stderr
+    assert "the field umask needs a value" in said
+    sapphire.offer(RAW, 0x705, 0.01)
+    sapphire.run("collect", "runsa", "-knob", "event-config=cpu/L1_WATCH,umask=7/:count", "--",
+                 *work)
+    assert [attr["config"] for attr in sapphire.attrs()] == [0x705]
+
+
 def test_libpfm4_supplies_the_rest_of_the_vendors_names(sapphire, work):
     name = "DTLB_LOAD_MISSES.WALK_COMPLETED"
     sapphire.env["LIBPFM_FORCE_PMU"] = "spr"

@@ -98,6 +98,12 @@ static int by_address(const void *left, const void *right)
     return TINE_ORDER(((const entry *)left)->address, ((const entry *)right)->address);
 }
 
+// Modules keep these: Arm's marks of code and data, such as $x, and local labels.
+static bool is_assemblers_own(const entry *e)
+{
+    return e->name.size >= 2 && (e->name.data[0] == '$' || memcmp(e->name.data, ".L", 2) == 0);
+}
+
 // The kernel's own symbols come first and in order. Those of modules follow, in any order.
 void tine_kallsyms_adopt(tine_kallsyms *list, tine_buffer *text)
 {
@@ -111,7 +117,8 @@ void tine_kallsyms_adopt(tine_kallsyms *list, tine_buffer *text)
         TINE_PUSH(&rest, entry_at(all, at));
     TINE_SORT(&rest, by_address);
     TINE_EACH (e, &rest)
-        tine_buffer_append(&list->modules, all.data + e->start, e->next - e->start);
+        if (!is_assemblers_own(e))
+            tine_buffer_append(&list->modules, all.data + e->start, e->next - e->start);
 }
 
 // The kernel formats each line as it is read, which takes 40 ms or more for the whole list. So

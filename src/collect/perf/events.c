@@ -84,8 +84,10 @@ int tine_perf_probe(unsigned wanted)
 static tine_error *check_clock(void)
 {
     TINE_AUTO_FREE char *offsets = tine_proc_text("/proc/self/timens_offsets");
-    size_t shift = offsets ? strcspn(offsets, "123456789\n") : 0; // On the monotonic clock's line.
-    if (!offsets || !offsets[shift] || offsets[shift] == '\n')
+    // The first line is the monotonic clock's, and starts with its name or number.
+    const char *shift = offsets ? offsets + strcspn(offsets, " ") : "";
+    shift += strcspn(shift, "123456789\n");
+    if (!*shift || *shift == '\n')
         return NULL;
     return tine_error_remedy(
         tine_error_new(TINE_UNSUPPORTED, "tine's time namespace has another clock than perf_event"),

@@ -18,12 +18,14 @@ tine_roster tine_roster_make(tine_job *job)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
+    // An older kernel prints zeros while its accounting is off.
+    TINE_AUTO_FREE char *books = tine_proc_text("/proc/self/schedstat");
     tine_roster roster = {
         .job = job,
         .tasks = tine_tasks_create(job->writer, job->modules, true),
         .spare_descriptors = limit.rlim_cur / 2,
         .last_id_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
-        .has_schedstat = tine_proc_number("/proc/self/schedstat", -1) >= 0,
+        .has_schedstat = books && *books && strcmp(books, "0 0 0") != 0,
     };
     roster.last_id = read_last_id(&roster);
     if (job->plan->finds_data)
