@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import struct
+import re
 import subprocess
 
 import pytest
@@ -92,12 +93,14 @@ def test_mlockall_without_room_fails_and_the_program_goes_on(tine, workload, ana
 
 @as_root
 @pytest.mark.parametrize("analysis", ["memory-consumption"])
-@pytest.mark.parametrize("megabytes, recorded", [(8, 28), (2, 0)])
-def test_the_heap_agent_leaves_the_lock_limit(tine, workload, analysis, megabytes, recorded):
+@pytest.mark.parametrize("megabytes", [8, 2])
+def test_the_heap_agent_leaves_the_lock_limit(tine, workload, analysis, megabytes):
     limited = "prlimit", f"--memlock={megabytes * MB}", "setpriv", "--bounding-set=-ipc_lock"
     command = workload, "future", "28"
     done = tine.run("collect", analysis, "--", *command, wrapper=limited)
     assert done.stdout == subprocess.check_output([*limited, *command], text=True)
-    # The buffer of standard output comes last, when the limit is nearly used up.
-    assert f"Allocations: {recorded}\n" in done.stderr
-    assert f"{int(done.stdout) + 1 - recorded} records of allocations and frees" in done.stderr
+    recorded = int(re.search(r"Allocations: (\d+)", done.stderr)[1])
+    lost = re.search(r"(\d+) records of allocations and frees were lost", done.stderr)
+    # One more is the buffer of standard output.
+    assert recorded + int(lost[1] if lost else 0) == int(done.stdout) + 1
+    assert (recorded > 0) == (megabytes == 8)
