@@ -122,7 +122,7 @@ __attribute__((noinline)) static bool take_block(tine_agent_thread *thread)
 
 static void *count_loss(enum tine_record_family family)
 {
-    __atomic_fetch_add(&tine_agent_channel->lost[family], 1, __ATOMIC_RELAXED);
+    tine_agent_count_loss(family);
     return NULL;
 }
 

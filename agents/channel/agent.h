@@ -64,6 +64,12 @@ void tine_agent_order(enum tine_order order);
 // if it has been silent for a second.
 void tine_agent_settle(void);
 
+// For a record that the agent could not make. Needs a channel.
+static inline void tine_agent_count_loss(enum tine_record_family family)
+{
+    __atomic_fetch_add(&tine_agent_channel->lost[family], 1, __ATOMIC_RELAXED);
+}
+
 // Half of the room is in use. An agent that would rather be slow than lose records settles then.
 static inline bool tine_agent_is_crowded(void)
 {

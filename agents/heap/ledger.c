@@ -168,7 +168,7 @@ void tine_ledger_add(const void *block, size_t size, const tine_agent_caller *ca
     ledger *l = own_ledger();
     uint8_t *shadow = shadow_of(block, true);
     if (!l || !shadow) {
-        ADD(tine_agent_channel->lost[TINE_FAMILY_HEAP], 1);
+        tine_agent_count_loss(TINE_FAMILY_HEAP);
         return;
     }
     if (*shadow) // It went back unseen, as from a signal handler.
